@@ -1,0 +1,145 @@
+// Package record defines a revision: what an author signs (Claims), what the
+// relay wraps around it (Envelope), and how revisions chain by hash.
+//
+// Authors call Sign. The relay calls Parse, Signed.Verify and Envelope.Encode.
+// Readers call Open, then Revision.Follows.
+package record
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// MaxTextLength is the most characters an instruction may have.
+const MaxTextLength = 4000
+
+const maxResolves = 64
+
+// Version counts a topic's revisions from 1.
+type Version int
+
+// Audience says who a topic is for. Its first revision fixes it.
+type Audience string
+
+// The audiences.
+const (
+	User      Audience = "user"      // spoken to the listener
+	Assistant Audience = "assistant" // context for the model, never spoken
+)
+
+// Action is what a revision does to its topic.
+type Action string
+
+// The actions.
+const (
+	Set      Action = "set"
+	Withdraw Action = "withdraw"
+)
+
+// State says whether an instruction's words apply.
+type State string
+
+// The states.
+const (
+	Active    State = "active"
+	Ended     State = "ended"
+	Withdrawn State = "withdrawn"
+)
+
+// Claims is the payload that an author signs.
+type Claims struct {
+	Patient       string    `json:"patient"`
+	Topic         string    `json:"topic"`
+	Audience      Audience  `json:"audience"`
+	Version       Version   `json:"version"`
+	Prev          Hash      `json:"prev,omitempty"`
+	Action        Action    `json:"action"`
+	Text          string    `json:"text,omitempty"`
+	IssuedAt      int64     `json:"iat"`
+	StaleAfter    time.Time `json:"staleAfter,omitzero"`
+	EndsAt        time.Time `json:"endsAt,omitzero"`
+	AcceptWording bool      `json:"acceptWording,omitempty"`
+	// Resolves names revisions that devices hold and the relay has lost.
+	Resolves []Hash `json:"resolves,omitempty"`
+}
+
+// StateAt returns the state at now, which must come from the relay's clock.
+func (c Claims) StateAt(now time.Time) State {
+	switch {
+	case c.Action == Withdraw:
+		return Withdrawn
+	case !c.EndsAt.IsZero() && !now.Before(c.EndsAt):
+		return Ended
+	}
+	return Active
+}
+
+// StaleAt reports whether an active instruction is past its review date.
+func (c Claims) StaleAt(now time.Time) bool {
+	return c.StateAt(now) == Active && !c.StaleAfter.IsZero() && !now.Before(c.StaleAfter)
+}
+
+// FieldError names the claim or header at fault. It never quotes instruction text.
+type FieldError struct {
+	Field  string
+	Reason string
+}
+
+func (e *FieldError) Error() string { return e.Field + " " + e.Reason }
+
+// Validate returns a *FieldError for the first claim that breaks the format.
+func (c Claims) Validate() error {
+	const idRule = "must match [a-z0-9][a-z0-9_-]{0,63}"
+	switch {
+	case !ValidID(c.Patient):
+		return &FieldError{"patient", idRule}
+	case !ValidID(c.Topic):
+		return &FieldError{"topic", idRule}
+	case c.Audience != User && c.Audience != Assistant:
+		return &FieldError{"audience", fmt.Sprintf(`must be exactly "user" or "assistant", not %.20q`, c.Audience)}
+	case c.Version < 1:
+		return &FieldError{"version", "must be 1 or more"}
+	case c.Version == 1 && c.Prev != "":
+		return &FieldError{"prev", "must be absent on version 1"}
+	case c.Version > 1 && !c.Prev.Valid():
+		return &FieldError{"prev", "must be the hash of the revision this one replaces: 64 lower-case hex digits"}
+	case c.Action != Set && c.Action != Withdraw:
+		return &FieldError{"action", `must be "set" or "withdraw"`}
+	case (c.Action == Set || c.Text != "") && !strings.ContainsFunc(c.Text, audible):
+		return &FieldError{"text", "has no words; to end an instruction, withdraw it"}
+	case c.IssuedAt <= 0:
+		return &FieldError{"iat", "must be the time of signing, in whole seconds since 1970"}
+	case len(c.Resolves) > maxResolves:
+		return &FieldError{"resolves", fmt.Sprintf("may name %d revisions at most", maxResolves)}
+	}
+	for _, h := range c.Resolves {
+		if !h.Valid() {
+			return &FieldError{"resolves", "must list revision hashes: 64 lower-case hex digits each"}
+		}
+	}
+	return CheckText("text", c.Text, MaxTextLength)
+}
+
+func audible(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+
+// CheckText returns a *FieldError if text is over limit characters, or holds
+// one that could make it read differently from how it is spoken.
+func CheckText(field, text string, limit int) error {
+	if n := utf8.RuneCountInString(text); n > limit {
+		return &FieldError{field, fmt.Sprintf("has %d characters; shorten it to %d or fewer", n, limit)}
+	}
+	position := 0
+	for _, r := range text {
+		position++
+		switch {
+		case r == utf8.RuneError:
+			return &FieldError{field, fmt.Sprintf("has a damaged character at position %d; retype it and send it as UTF-8", position)}
+		case unicode.IsControl(r) && r != '\n' && r != '\t', r >= 0x202A && r <= 0x202E, r >= 0x2066 && r <= 0x2069:
+			return &FieldError{field, fmt.Sprintf("has the control character %U at position %d; remove it", r, position)}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package record
+
+import (
+	"crypto/ed25519"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/golang-jwt/jwt/v5"
+)
+
+const jwsType = "unsay-revision+jwt"
+
+// ErrSignature means that a JWS was not signed by the key it was checked against.
+var ErrSignature = errors.New("the signature does not match the author's key")
+
+// Strict, so that one signature has one spelling.
+var segment = base64.RawURLEncoding.Strict()
+
+// Sign returns the claims as a compact JWS from the author with this member id.
+func Sign(c Claims, authorID string, key ed25519.PrivateKey) (string, error) {
+	header, _ := json.Marshal(map[string]string{"alg": jwt.SigningMethodEdDSA.Alg(), "typ": jwsType, "kid": authorID})
+	var payload strings.Builder
+	enc := json.NewEncoder(&payload)
+	enc.SetEscapeHTML(false) // escaping could grow a text sixfold
+	if err := enc.Encode(c); err != nil {
+		return "", fmt.Errorf("encode claims: %w", err)
+	}
+	input := segment.EncodeToString(header) + "." + segment.EncodeToString([]byte(strings.TrimSpace(payload.String())))
+	signature, err := jwt.SigningMethodEdDSA.Sign(input, key)
+	if err != nil {
+		return "", fmt.Errorf("sign revision: %w", err)
+	}
+	return input + "." + segment.EncodeToString(signature), nil
+}
+
+// Signed is a well-formed JWS. Its signature is unchecked until Verify.
+type Signed struct {
+	Claims
+	AuthorID string
+	JWS      string
+}
+
+// Parse reads and validates a compact JWS. Its errors are *FieldError.
+func Parse(jws string) (Signed, error) {
+	parts := strings.SplitN(jws, ".", 4)
+	if len(parts) != 3 || strings.ContainsAny(jws, "\r\n") {
+		return Signed{}, &FieldError{"body", "must be a compact JWS: three base64url parts joined by dots"}
+	}
+	s := Signed{JWS: jws}
+	var alg, typ string
+	if err := decodeObject("header", parts[0], map[string]any{"alg": &alg, "typ": &typ, "kid": &s.AuthorID}); err != nil {
+		return Signed{}, err
+	}
+	switch {
+	case alg != jwt.SigningMethodEdDSA.Alg():
+		return Signed{}, &FieldError{"alg", `must be "EdDSA"`}
+	case typ != jwsType:
+		return Signed{}, &FieldError{"typ", `must be "` + jwsType + `"`}
+	case s.AuthorID == "":
+		return Signed{}, &FieldError{"kid", "must be the author's member id"}
+	}
+	err := decodeObject("payload", parts[1], map[string]any{
+		"patient": &s.Patient, "topic": &s.Topic, "audience": &s.Audience, "version": &s.Version,
+		"prev": &s.Prev, "action": &s.Action, "text": &s.Text, "iat": &s.IssuedAt,
+		"staleAfter": &s.StaleAfter, "endsAt": &s.EndsAt, "acceptWording": &s.AcceptWording, "resolves": &s.Resolves,
+	})
+	if err == nil {
+		err = s.Validate()
+	}
+	if err != nil {
+		return Signed{}, err
+	}
+	return s, nil
+}
+
+// Verify returns ErrSignature unless key signed s.
+func (s Signed) Verify(key ed25519.PublicKey) error {
+	dot := strings.LastIndexByte(s.JWS, '.')
+	signature, err := segment.DecodeString(s.JWS[dot+1:])
+	if dot < 0 || err != nil || jwt.SigningMethodEdDSA.Verify(s.JWS[:dot], signature, key) != nil {
+		return ErrSignature
+	}
+	return nil
+}
+
+// decodeObject fills fields from one JWS part, and uses the map up. It is
+// stricter than json.Unmarshal, which would take "Text" for "text" and the last
+// of two "text" members: another language's reader might take the first.
+func decodeObject(part, encoded string, fields map[string]any) error {
+	malformed := &FieldError{part, "must be one JSON object in unpadded base64url"}
+	data, err := segment.DecodeString(encoded)
+	if err != nil || !json.Valid(data) {
+		return malformed
+	}
+	dec := json.NewDecoder(strings.NewReader(string(data)))
+	if open, _ := dec.Token(); open != json.Delim('{') {
+		return malformed
+	}
+	for dec.More() {
+		token, _ := dec.Token()
+		name, _ := token.(string)
+		field, known := fields[name]
+		if !known {
+			return &FieldError{fmt.Sprintf("%.40s", name), "is unknown or repeated in the " + part + "; remove it"}
+		}
+		delete(fields, name)
+		if dec.Decode(field) != nil {
+			return &FieldError{name, "has the wrong type: dates are RFC 3339 strings, version and iat whole numbers, resolves a list"}
+		}
+	}
+	return nil
+}
