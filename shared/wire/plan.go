@@ -1,0 +1,72 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/unsay/unsay/shared/record"
+)
+
+// Revision is a stored revision, spelled out for readers. Envelope is the proof.
+type Revision struct {
+	Topic      string          `json:"topic"`
+	Version    record.Version  `json:"version"`
+	Hash       record.Hash     `json:"hash"`
+	Prev       record.Hash     `json:"prev,omitempty"`
+	Audience   record.Audience `json:"audience"`
+	Action     record.Action   `json:"action"`
+	Text       string          `json:"text"`
+	State      record.State    `json:"state" doc:"active, ended or withdrawn, by the relay's clock."`
+	Stale      bool            `json:"stale" doc:"Past its review date."`
+	StaleAfter time.Time       `json:"staleAfter,omitzero" required:"false"`
+	EndsAt     time.Time       `json:"endsAt,omitzero" required:"false"`
+	Author     string          `json:"author"`
+	AuthorID   string          `json:"authorId"`
+	WrittenAt  time.Time       `json:"writtenAt"`
+	Envelope   string          `json:"envelope"`
+	Unreadable bool            `json:"unreadable,omitempty" doc:"The stored revision is damaged: only topic and version are known."`
+}
+
+// Describe spells out r as it stands at now.
+func Describe(r record.Revision, now time.Time) Revision {
+	return Revision{
+		Topic: r.Topic, Version: r.Version, Hash: r.Hash, Prev: r.Prev, Audience: r.Audience, Action: r.Action,
+		Text: r.Text, State: r.StateAt(now), Stale: r.StaleAt(now), StaleAfter: r.StaleAfter, EndsAt: r.EndsAt,
+		Author: r.Author, AuthorID: r.AuthorID, WrittenAt: r.WrittenAt, Envelope: r.Raw,
+	}
+}
+
+// Plan is each topic's current revision, by topic id.
+type Plan struct {
+	Patient Patient    `json:"patient"`
+	Topics  []Revision `json:"topics"`
+	Cursor  Cursor     `json:"cursor"`
+	Time    time.Time  `json:"time" doc:"The relay's clock."`
+}
+
+// Published answers an accepted revision.
+type Published struct {
+	Version   record.Version `json:"version"`
+	Hash      record.Hash    `json:"hash"`
+	WrittenAt time.Time      `json:"writtenAt"`
+	Cursor    Cursor         `json:"cursor"`
+	Warnings  []Finding      `json:"warnings"`
+}
+
+// ReplayedHeader is on the answer to a JWS that was already stored. The body is
+// the first answer, and the header's value is the topic's version now.
+const ReplayedHeader = "Unsay-Replayed"
+
+// Verification is the result of rechecking a patient's chains and signatures.
+type Verification struct {
+	OK        bool    `json:"ok"`
+	Topics    int     `json:"topics"`
+	Revisions int     `json:"revisions"`
+	Faults    []Fault `json:"faults"`
+}
+
+// Fault locates a revision that does not verify.
+type Fault struct {
+	Topic   string         `json:"topic"`
+	Version record.Version `json:"version"`
+	Reason  string         `json:"reason"`
+}

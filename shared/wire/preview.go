@@ -1,0 +1,54 @@
+package wire
+
+import "github.com/unsay/unsay/shared/record"
+
+// Draft is a change as a person types it: the body of POST /v1/patients/{id}/preview.
+// What it leaves out is carried forward from the current revision.
+type Draft struct {
+	Topic         string          `json:"topic" doc:"weight_bearing, or Weight bearing."`
+	Action        record.Action   `json:"action,omitempty" doc:"set (the default) or withdraw."`
+	Text          string          `json:"text,omitempty"`
+	Confirm       bool            `json:"confirm,omitempty" doc:"Keep the current words, in place of text."`
+	Audience      record.Audience `json:"audience,omitempty"`
+	StaleAfter    string          `json:"staleAfter,omitempty" doc:"RFC 3339, a date (its end, in the patient's zone), or none."`
+	EndsAt        string          `json:"endsAt,omitempty" doc:"As staleAfter."`
+	Expect        *record.Version `json:"expect,omitempty" doc:"The version the author was looking at, 0 for a new topic. Any other gets 409."`
+	AcceptWording bool            `json:"acceptWording,omitempty"`
+	Resolve       bool            `json:"resolve,omitempty" doc:"Name in resolves every lost revision that a device holds."`
+}
+
+// Preview is what publishing a draft would do.
+type Preview struct {
+	Claims    record.Claims    `json:"claims" doc:"The canonical claims, ready to sign."`
+	Current   *Revision        `json:"current,omitempty"`
+	SameWords bool             `json:"sameWords" doc:"A re-confirmation: it interrupts nobody."`
+	Findings  []Finding        `json:"findings"`
+	Blocked   bool             `json:"blocked" doc:"Publishing would get 422 for its wording."`
+	Diverged  []Divergence     `json:"diverged,omitempty" doc:"Publishing needs resolve."`
+	Answer    string           `json:"answer" doc:"What someone asking for the first time would hear. Empty for an internal note."`
+	Listeners []ListenerSpeech `json:"listeners"`
+}
+
+// ListenerSpeech is what one listener would hear, going by their device's last receipt.
+type ListenerSpeech struct {
+	Device     string `json:"device"`
+	Label      string `json:"label"`
+	Listener   string `json:"listener,omitempty" doc:"Absent if the device has reported nothing on this topic."`
+	Retraction string `json:"retraction,omitempty" doc:"Absent if they would not be interrupted."`
+}
+
+// Finding is wording that could be misread or misheard.
+type Finding struct {
+	Rule  string `json:"rule"`
+	Level string `json:"level" enum:"block,warn"`
+	Words string `json:"words" doc:"The words at fault, as written."`
+	Risk  string `json:"risk"`
+	Fix   string `json:"fix"`
+}
+
+// Divergence is a revision that a device holds and the relay's history does not lead on from.
+type Divergence struct {
+	Device string   `json:"device"`
+	Label  string   `json:"label"`
+	Held   Revision `json:"held"`
+}

@@ -1,0 +1,60 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/unsay/unsay/shared/record"
+)
+
+// ReceiptState is how far a revision has got with one listener.
+type ReceiptState string
+
+// The receipt states. Pending is the absence of a receipt; devices report the rest.
+const (
+	Pending     ReceiptState = "pending"
+	Received    ReceiptState = "received"    // on the device, and a correction is owed
+	NotTold     ReceiptState = "not_told"    // on the device; the listener never asked about the topic
+	NotNeeded   ReceiptState = "not_needed"  // the listener already has these words
+	Given       ReceiptState = "given"       // handed to the assistant, which is not the same as heard
+	Played      ReceiptState = "played"      // the host reports that the audio finished
+	Interrupted ReceiptState = "interrupted" // the audio was cut short
+	Superseded  ReceiptState = "superseded"  // replaced before it was given
+	Diverged    ReceiptState = "diverged"    // the device holds this revision, and will not follow the relay's
+)
+
+// Receipt is a device's report on one revision and one listener.
+type Receipt struct {
+	Topic    string         `json:"topic"`
+	Version  record.Version `json:"version"`
+	Hash     record.Hash    `json:"hash"`
+	Listener string         `json:"listener"`
+	// Seq orders a device's receipts: of two for one hash and listener the higher
+	// stands, and of all for one topic and listener the highest is the present.
+	Seq   int64        `json:"seq"`
+	State ReceiptState `json:"state"`
+	// At is when State was reached, by the device's estimate of the relay's clock.
+	At time.Time `json:"at"`
+	// Owed means that the listener may still hold other words.
+	Owed bool `json:"owed,omitempty"`
+	// Ended means that the receipt speaks of the revision after its end date.
+	Ended bool `json:"ended,omitempty"`
+	// Told lists the wordings the listener may hold, oldest first, and Last says
+	// that this topic alone was served last. A preview needs both.
+	Told []Told `json:"told,omitempty"`
+	Last bool   `json:"last,omitempty"`
+	// Held is the revision's envelope, with Diverged only.
+	Held string `json:"held,omitempty"`
+}
+
+// Delivered reports whether the listener was given these words and is owed nothing.
+func (r Receipt) Delivered() bool {
+	return !r.Owed && (r.State == Given || r.State == Played || r.State == NotNeeded)
+}
+
+// Told points at words that a listener was given.
+type Told struct {
+	Version record.Version `json:"version"`
+	Hash    record.Hash    `json:"hash"`
+	State   record.State   `json:"state"`
+	At      time.Time      `json:"at"`
+}

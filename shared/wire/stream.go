@@ -1,0 +1,77 @@
+// Package wire holds what crosses the network between the relay and its members.
+//
+// A device's stream, in order:
+//
+//  1. The device dials GET /v1/stream?since=CURSOR with its bearer token and the
+//     subprotocol unsay.v1. That counts as a sync with id 0.
+//  2. The relay answers every sync with changes frames, read from the store
+//     after the sync arrived: all but the last have More set, each page's From
+//     is the Cursor of the one before, and the last carries the sync's ID. If
+//     the cursor is not a point of this log, the first page has Reset set and
+//     the pages hold the whole log. Nothing else comes between the pages.
+//  3. The relay pushes each later revision in a changes frame with no ID.
+//  4. Every 5 s it sends a heartbeat with the head, freshly read from the store.
+//     It sends none while it cannot read the store.
+//  5. The device applies changes only if From is its own cursor. Whenever its
+//     cursor and the relay's disagree, or it must know that it is up to date,
+//     it sends a sync.
+//  6. The device sends receipts, and the relay acks once they are stored.
+//
+// Both sides ignore frames and fields that they do not know.
+package wire
+
+import (
+	"time"
+
+	"github.com/unsay/unsay/shared/record"
+)
+
+// Terms of the stream.
+const (
+	Subprotocol       = "unsay.v1"
+	HeartbeatInterval = 5 * time.Second
+	// MaxRequestBytes bounds a request body and a frame from a device.
+	MaxRequestBytes = 64 << 10
+	// MaxFrameBytes bounds a frame from the relay.
+	MaxFrameBytes = 1 << 20
+	// CloseRevoked is the one close code after which a device must not redial.
+	CloseRevoked = 4403
+)
+
+// FrameType says what a frame is.
+type FrameType string
+
+// The frame types.
+const (
+	FrameChanges   FrameType = "changes"   // down: ID, Changes, Time
+	FrameHeartbeat FrameType = "heartbeat" // down: Cursor, Time
+	FrameAck       FrameType = "ack"       // down: ID
+	FrameSync      FrameType = "sync"      // up: ID, Cursor
+	FrameReceipts  FrameType = "receipts"  // up: ID, Receipts
+)
+
+// Frame is one websocket text message.
+type Frame struct {
+	Type FrameType `json:"type"`
+	ID   uint64    `json:"id,omitempty"`
+	Changes
+	Time     time.Time `json:"time,omitzero"` // the relay's clock
+	Receipts []Receipt `json:"receipts,omitempty"`
+}
+
+// Changes is a stretch of a patient's log, oldest first.
+type Changes struct {
+	From      Cursor  `json:"from,omitempty" doc:"The cursor this page continues from, exactly as it was sent."`
+	Cursor    Cursor  `json:"cursor,omitempty" doc:"Where this page ends: the next since."`
+	Reset     bool    `json:"reset,omitempty" doc:"The cursor sent is not a point of this log, so the page starts from the beginning."`
+	More      bool    `json:"more,omitempty" doc:"Another page follows."`
+	Revisions []Entry `json:"revisions,omitzero"`
+}
+
+// Entry is a revision in transit. Topic and Version stand outside the envelope
+// so that a reader who cannot open it still knows which topic to distrust.
+type Entry struct {
+	Topic    string         `json:"topic"`
+	Version  record.Version `json:"version"`
+	Envelope string         `json:"envelope" doc:"The exact bytes that the revision's hash covers. Empty if the relay cannot unseal them."`
+}
