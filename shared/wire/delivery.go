@@ -24,6 +24,7 @@ const (
 type Delivery struct {
 	Patient     string         `json:"patient"`
 	PatientName string         `json:"patientName"`
+	Timezone    string         `json:"timezone" doc:"The patient's."`
 	Topic       string         `json:"topic"`
 	Version     record.Version `json:"version"`
 	Hash        record.Hash    `json:"hash"`

@@ -20,6 +20,7 @@ type Draft struct {
 // Preview is what publishing a draft would do.
 type Preview struct {
 	Claims    record.Claims    `json:"claims" doc:"The canonical claims, ready to sign."`
+	Patient   Patient          `json:"patient"`
 	Current   *Revision        `json:"current,omitempty"`
 	SameWords bool             `json:"sameWords" doc:"A re-confirmation: it interrupts nobody."`
 	Findings  []Finding        `json:"findings"`

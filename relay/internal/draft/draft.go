@@ -1,0 +1,170 @@
+// Package draft is the one reader of what people type. It turns a wire.Draft
+// into the canonical claims that an author signs, so that the command line and
+// the console cannot come to read a date or carry one forward differently.
+//
+// Start at Claims.
+package draft
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+// The refusals that have a code of their own. Any other is a *record.FieldError.
+var (
+	ErrConflict = errors.New("the topic is not at the version that was expected")
+	ErrAudience = errors.New("a topic's audience cannot change")
+	ErrNoTopic  = errors.New("there is no such topic to confirm or withdraw")
+)
+
+// Base is what a draft is read against.
+type Base struct {
+	Patient  string
+	Topic    string          // canonical
+	Current  record.Revision // the zero Revision for a new topic
+	Others   []string        // the patient's topics in force; needed only for a new topic
+	Diverged []wire.Divergence
+	Zone     *time.Location // the patient's
+	Now      time.Time
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Text undoes what an editor adds to an instruction. It changes no word.
+func Text(typed string) string {
+	return lineEnds.Replace(strings.TrimPrefix(typed, "\ufeff"))
+}
+
+// Topic reads a topic's id.
+func Topic(typed string) (string, error) {
+	id, err := record.ParseID(typed)
+	if err != nil {
+		return "", invalid("topic", "%v", err)
+	}
+	return id, nil
+}
+
+// Claims returns the valid claims that d stands for, next in line after b.Current.
+func Claims(d wire.Draft, b Base) (record.Claims, error) {
+	current := b.Current
+	c := record.Claims{
+		Patient: b.Patient, Topic: b.Topic, Version: current.Version + 1, Prev: current.Hash, IssuedAt: b.Now.Unix(),
+		Audience: cmp.Or(d.Audience, current.Audience, record.User),
+		Action:   cmp.Or(d.Action, record.Set),
+		Text:     Text(d.Text), AcceptWording: d.AcceptWording,
+	}
+	if d.Expect != nil && *d.Expect != current.Version {
+		return record.Claims{}, ErrConflict
+	}
+	if current.Version == 0 {
+		if err := checkNew(d, b); err != nil {
+			return record.Claims{}, err
+		}
+	}
+	if d.Confirm {
+		switch {
+		case c.Text != "" || c.Action != record.Set:
+			return record.Claims{}, invalid("confirm", "keeps the current words, so it cannot go with text or a withdrawal; send one or the other")
+		case current.Action == record.Withdraw:
+			return record.Claims{}, invalid("confirm", "does not apply to a withdrawn instruction; to reinstate it, publish its words again")
+		}
+		// Whoever accepted this wording accepted these very words.
+		c.Text, c.AcceptWording = current.Text, d.AcceptWording || current.AcceptWording
+	}
+	if d.Resolve {
+		for _, lost := range b.Diverged {
+			c.Resolves = append(c.Resolves, lost.Held.Hash)
+		}
+		slices.Sort(c.Resolves)
+		c.Resolves = slices.Compact(c.Resolves)
+	}
+	if err := c.Validate(); err != nil {
+		return record.Claims{}, err
+	}
+	if current.Version > 0 && c.Audience != current.Audience {
+		return record.Claims{}, ErrAudience
+	}
+	return withDates(c, d, b)
+}
+
+var joiners = strings.NewReplacer("-", "", "_", "")
+
+// checkNew refuses "Weight-bearing" beside weight_bearing, which would leave the
+// old words in force and correct nobody.
+func checkNew(d wire.Draft, b Base) error {
+	if d.Confirm || d.Action == record.Withdraw {
+		return ErrNoTopic
+	}
+	if twin := twinOf(b); twin != "" && d.Expect == nil {
+		return invalid("topic", "%s would be a new topic beside %s, whose words would stay in force; use %[2]s, or expect version 0 to keep both", b.Topic, twin)
+	}
+	return nil
+}
+
+func twinOf(b Base) string {
+	for _, other := range b.Others {
+		if other != b.Topic && joiners.Replace(other) == joiners.Replace(b.Topic) {
+			return other
+		}
+	}
+	return ""
+}
+
+// withDates carries dates through a withdrawal too, so that a course of tablets
+// that is paused and reinstated does not lose its last day.
+func withDates(c record.Claims, d wire.Draft, b Base) (record.Claims, error) {
+	var err error
+	if c.StaleAfter, err = dateOr(d.StaleAfter, b.Current.StaleAfter, b.Zone); err != nil {
+		return record.Claims{}, invalid("staleAfter", "%v", err)
+	}
+	if c.EndsAt, err = dateOr(d.EndsAt, b.Current.EndsAt, b.Zone); err != nil {
+		return record.Claims{}, invalid("endsAt", "%v", err)
+	}
+	switch {
+	case c.Action == record.Withdraw && !c.EndsAt.IsZero() && !c.EndsAt.Equal(b.Current.EndsAt):
+		return record.Claims{}, invalid("endsAt", "cannot delay a withdrawal, which takes effect at once; to end an instruction later, publish it with that end date")
+	case d.EndsAt == "" && c.StateAt(b.Now) == record.Ended:
+		return record.Claims{}, invalid("endsAt", "of this topic passed on %s, so these words would never apply; give a new end date, or none", dayOf(c.EndsAt, b.Zone))
+	case d.Confirm && d.StaleAfter == "" && c.StaleAt(b.Now):
+		return record.Claims{}, invalid("staleAfter", "of this topic passed on %s; give a new review date, or none", dayOf(c.StaleAfter, b.Zone))
+	}
+	return c, nil
+}
+
+func dateOr(typed string, carried time.Time, zone *time.Location) (time.Time, error) {
+	if typed == "" {
+		return carried, nil
+	}
+	return ParseDeadline(typed, zone)
+}
+
+// Warnings names what is allowed in c but is more often a slip than meant.
+func Warnings(c record.Claims, b Base) []wire.Finding {
+	var found []wire.Finding
+	warn := func(rule, words, risk, fix string) {
+		found = append(found, wire.Finding{Rule: rule, Level: "warn", Words: words, Risk: risk, Fix: fix})
+	}
+	if c.StateAt(b.Now) == record.Ended {
+		warn("end_date_passed", dayOf(c.EndsAt, b.Zone), "This end date has passed, so the patient will be told that the instruction has ended.", "Give a later end date, or none.")
+	}
+	if c.StaleAt(b.Now) {
+		warn("review_date_passed", dayOf(c.StaleAfter, b.Zone), "This review date has passed, so the patient will be told that the instruction is due for review.", "Give a later review date, or none.")
+	}
+	if twin := twinOf(b); twin != "" && c.Version == 1 {
+		warn("similar_topic", c.Topic, "This is a new topic, so the words of "+twin+" stay in force.", "Change "+twin+" instead, or withdraw it.")
+	}
+	return found
+}
+
+func dayOf(t time.Time, zone *time.Location) string { return t.In(zone).Format(dayLayout) }
+
+func invalid(field, format string, args ...any) error {
+	return &record.FieldError{Field: field, Reason: fmt.Sprintf(format, args...)}
+}
