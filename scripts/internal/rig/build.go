@@ -1,0 +1,112 @@
+package rig
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+// Binary is one of the programs that the rig can run.
+type Binary struct {
+	name string
+	path func() (string, error)
+}
+
+// The binaries. Each is built when first used, unless UNSAY_BIN_DIR holds it.
+var (
+	RelayBinary  = newBinary("unsay-relay", "./relay/cmd/unsay-relay", "")
+	CtlBinary    = newBinary("unsayctl", "./relay/cmd/unsayctl", "")
+	PluginBinary = newBinary("unsay", "./plugin/cmd/unsay", "")
+	// ClockFaultPlugin adds the duration in the file named by
+	// UNSAY_CLOCK_FAULT_FILE to its wall clock. No release holds it, so it is always built.
+	ClockFaultPlugin = newBinary("unsay-clockfault", "./plugin/cmd/unsay", "clockfault")
+)
+
+func newBinary(name, pkg, tags string) *Binary {
+	file := name
+	if runtime.GOOS == "windows" {
+		file += ".exe"
+	}
+	return &Binary{name, sync.OnceValues(func() (string, error) {
+		if dir := os.Getenv("UNSAY_BIN_DIR"); dir != "" && tags == "" {
+			if _, err := os.Stat(filepath.Join(dir, file)); err != nil {
+				return "", fmt.Errorf("UNSAY_BIN_DIR must hold %s: %w", file, err)
+			}
+			return filepath.Abs(filepath.Join(dir, file))
+		}
+		return build(file, pkg, tags)
+	})}
+}
+
+// Path builds the binary if need be, and returns where it is.
+func (b *Binary) Path() (string, error) { return b.path() }
+
+// build keeps one folder of binaries for each checkout, so that the go command
+// finds them up to date and links again only when a source has changed.
+func build(file, pkg, tags string) (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	watchSources(root)
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("find a folder to build in: %w", err)
+	}
+	checkout := sha256.Sum256([]byte(root))
+	out := filepath.Join(cache, "unsay-rig", fmt.Sprintf("%x", checkout[:8]), file)
+	if err := os.MkdirAll(filepath.Dir(out), 0o700); err != nil {
+		return "", err
+	}
+	lock := flock.New(out + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", fmt.Errorf("lock %s: %w", out, err)
+	}
+	defer lock.Close()
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-tags="+tags, "-o", out, pkg)
+	cmd.Dir = root
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build %s: %w\n%s", pkg, err, output)
+	}
+	return out, nil
+}
+
+// watchSources stops `go test` from reusing a result after the product has
+// changed. It notes the folders that a test opens, but only under the test's own
+// module, which it judges by the path's prefix: hence the detour through scripts.
+func watchSources(root string) {
+	checkout := os.DirFS(strings.Join([]string{root, "scripts", ".."}, string(filepath.Separator)))
+	_, _ = fs.Stat(checkout, "go.mod")
+	for _, dir := range []string{"plugin", "relay", "shared"} {
+		_ = fs.WalkDir(checkout, dir, func(_ string, d fs.DirEntry, err error) error {
+			if err == nil && d.Name() == "node_modules" {
+				return fs.SkipDir
+			}
+			return nil
+		})
+	}
+}
+
+// Root returns the checkout that holds the working directory, or else the one
+// that this program was compiled in.
+func Root() (string, error) {
+	wd, _ := os.Getwd()
+	_, source, _, _ := runtime.Caller(0)
+	for _, dir := range []string{wd, filepath.Dir(source)} {
+		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if _, err := os.Stat(filepath.Join(dir, "scripts", "internal", "rig")); err == nil {
+				return dir, nil
+			}
+		}
+	}
+	return "", errors.New("cannot find Unsay's source: run this inside its checkout, or set UNSAY_BIN_DIR to a folder of its binaries")
+}
