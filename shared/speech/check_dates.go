@@ -1,0 +1,44 @@
+package speech
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// date reports tokens first to last, which hold a date in three numbers.
+func (c *checker) date(first, last int) {
+	parts := strings.FieldsFunc(c.span(first, last), func(r rune) bool { return r < '0' || r > '9' })
+	if len(parts) != 3 {
+		return
+	}
+	var choices []string
+	if len(parts[0]) == 4 {
+		choices = dayAndMonth(parts[2], parts[1], " "+parts[0])
+	} else if len(parts[2]) == 2 || len(parts[2]) == 4 {
+		choices = dates(parts[0], parts[1], " "+parts[2])
+	}
+	if len(choices) > 0 {
+		c.report(first, last, "date", warn, "It is spoken as bare numbers, and countries put the day and month in different orders.", write(choices...))
+	} else if first != last {
+		c.report(first, last, "slash", warn, "Speech engines read the separators aloud, or drop them.", "Say in words what each number is.")
+	}
+}
+
+// dates spells out every date that a and b could be, day first and month first.
+func dates(a, b, year string) []string {
+	return slices.Compact(append(dayAndMonth(a, b, year), dayAndMonth(b, a, year)...))
+}
+
+// dayAndMonth is one date spelled out, or none if there is no such day.
+func dayAndMonth(day, month, year string) []string {
+	d, _ := strconv.Atoi(day) // 0, and so refused, unless a whole number
+	m, _ := strconv.Atoi(month)
+	const leapYear = 2024
+	t := time.Date(leapYear, time.Month(m), d, 0, 0, 0, 0, time.UTC)
+	if t.Day() != d || int(t.Month()) != m {
+		return nil
+	}
+	return []string{t.Format("2 January") + year}
+}

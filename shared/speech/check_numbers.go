@@ -1,0 +1,272 @@
+package speech
+
+import (
+	"cmp"
+	"strings"
+)
+
+// unitOf returns where the dose unit of the number at i is, looking past the
+// rest of a range ("1.0 to 2 mg"). It is 0 if the number is not a dose.
+func (c *checker) unitOf(i int) int {
+	if c.at(i+1).is("-", "to", "or") && c.at(i+2).kind == number {
+		i += 2
+	}
+	if c.at(i+1).key == "-" && c.at(i+1).joined { // "a 5.0-mg tablet"
+		i++
+	}
+	if !c.at(i+1).doseUnit() || c.labValue(i+1) {
+		return 0
+	}
+	return i + 1
+}
+
+// rest is the text after token i, up to and including token last.
+func (c *checker) rest(i, last int) string {
+	return c.text[c.tokens[i].end:c.tokens[last].end]
+}
+
+func (c *checker) decimal(i int) {
+	whole, decimals, ok := strings.Cut(c.tokens[i].text, ".")
+	if !ok {
+		return
+	}
+	if strings.Count(decimals, ".") == 1 && !strings.Contains(c.tokens[i].text, ",") {
+		c.date(i, i)
+		return
+	}
+	unit := c.unitOf(i)
+	if unit == 0 {
+		return
+	}
+	if strings.HasSuffix(decimals, "0") {
+		choices := []string{strings.TrimSuffix(whole+"."+strings.TrimRight(decimals, "0"), ".") + c.rest(i, unit)}
+		if len(decimals) == 3 && whole != "0" { // some countries write a thousand as 1.000
+			choices = append(choices, whole+decimals+c.rest(i, unit))
+		}
+		c.report(i, unit, "trailing_zero", block, "If the point is missed, the dose is ten times too much or more.", write(choices...))
+		return
+	}
+	if whole != "0" || unit != i+1 || len(decimals) > 3 || strings.Contains(decimals, ",") {
+		return
+	}
+	var smaller string
+	switch c.tokens[unit].key {
+	case "g", "gram", "grams":
+		smaller = " mg"
+	case "mg", "milligram", "milligrams":
+		smaller = " micrograms"
+	default:
+		return
+	}
+	thousandths := strings.TrimLeft((decimals + "00")[:3], "0")
+	c.report(i, unit, "needless_decimal", warn, "A point is easily missed.", write(thousandths+smaller))
+}
+
+// comma reports a comma that does not mark thousands: "22,1" is spoken "22 1".
+func (c *checker) comma(i int) {
+	text := c.tokens[i].text
+	if !strings.Contains(text, ",") {
+		return
+	}
+	whole, decimals, _ := strings.Cut(text, ".")
+	groups := strings.Split(whole, ",")
+	thousands := text[0] != '0' && len(groups[0]) <= 3 && !strings.Contains(decimals, ",")
+	for _, group := range groups[1:] {
+		thousands = thousands && len(group) == 3
+	}
+	if thousands {
+		return
+	}
+	level, last := warn, i
+	if unit := c.unitOf(i); unit > 0 {
+		level, last = block, unit
+	}
+	choices := []string{strings.ReplaceAll(text, ",", ", ") + c.rest(i, last)}
+	if len(groups) == 2 && decimals == "" {
+		choices = []string{groups[0] + "." + groups[1] + c.rest(i, last), groups[0] + " or " + groups[1] + c.rest(i, last)}
+	}
+	c.report(i, last, "decimal_comma", level, "The comma is not spoken, so the listener hears separate numbers.", write(choices...))
+}
+
+// runTogether reports a count straight before a strength: "2 200mg tablets".
+func (c *checker) runTogether(i int) {
+	if c.at(i+1).kind != number || !c.dose(i+1) || c.tokens[i].joined && c.at(i-1).key != "(" ||
+		strings.Contains(c.text[c.tokens[i].end:c.tokens[i+1].start], "\n") {
+		return
+	}
+	fix := "Put a word between the two numbers, or write them as one."
+	if n := c.tokens[i].text; c.tokens[i+1].text[0] == '0' {
+		fix = write(n + c.span(i+1, i+2))
+	} else if len(n) == 1 && n != "0" {
+		fix = write(strings.Fields("one two three four five six seven eight nine")[n[0]-'1'] + c.rest(i, i+2))
+	}
+	c.report(i, i+2, "numbers_run_together", warn, "The two numbers can be heard as one.", fix)
+}
+
+func (t token) slash() bool { return t.is("/", "⁄", "∕") }
+
+// separated checks numbers tied by slashes or dashes, from the first of them.
+func (c *checker) separated(i int) {
+	tied := func(j int) bool {
+		by := c.at(j + 1)
+		return c.at(j).kind == number && c.at(j+2).kind == number && (by.slash() || by.key == "-") &&
+			!strings.Contains(c.span(j, j+2), "\n") // a list's next bullet
+	}
+	if !tied(i) {
+		return
+	}
+	by := c.tokens[i+1].key
+	continues := func(j int) bool { return tied(j) && c.tokens[j+1].key == by }
+	a, b := c.tokens[i].text, c.tokens[i+2].text
+	switch {
+	case continues(i - 2):
+	case continues(i + 2):
+		if year := c.tokens[i+4].text; !continues(i+4) && len(b) <= 2 && (len(a) == 4 || len(year) == 2 || len(year) == 4) {
+			c.date(i, i+4)
+		} else if by != "-" || len(b) == 1 { // longer groups are a telephone number
+			c.report(i, i+4, "slash", warn, "Speech engines read the separators aloud, or drop them.", "Say in words what each number is.")
+		}
+	case by == "-":
+		c.report(i, i+2, "range", warn, "A dash may be spoken as “dash” or “minus”, or not at all.", write(a+" to "+b))
+	default:
+		c.slashed(i, a, b)
+	}
+}
+
+func (c *checker) slashed(i int, a, b string) {
+	if name := fractionName(a + "/" + b); name != "" {
+		c.report(i, i+2, "fraction", block, "It is spoken as “"+a+" slash "+b+"”, and can be heard as either number.", write(name))
+		return
+	}
+	const risk = "It is spoken with the word “slash”, and could be a date, a score, a period or two doses."
+	switch {
+	case c.dose(i + 2):
+		c.report(i, i+3, "symbol", warn, "A slash between doses can be read as a 1.", write(a+" and "+c.span(i+2, i+3), a+" or "+c.span(i+2, i+3)))
+	case b == "52":
+		c.report(i, i+2, "jargon", warn, jargonRisk, write(period(a, "week")))
+	case a == "24" && b == "7":
+		c.report(i, i+2, "jargon", warn, jargonRisk, write("day and night"))
+	default:
+		choices := dates(a, b, "")
+		switch b {
+		case "7":
+			choices = append(choices, period(a, "day"))
+		case "12":
+			choices = append(choices, period(a, "month"))
+		}
+		if len(a) > len(b) || len(a) == len(b) && a > b {
+			choices = append(choices, a+" over "+b)
+		} else {
+			choices = append(choices, a+" out of "+b)
+		}
+		c.report(i, i+2, "slash", warn, risk, write(choices...))
+	}
+}
+
+func period(n, unit string) string {
+	if n != "1" {
+		unit += "s"
+	}
+	return n + " " + unit
+}
+
+func fractionName(fraction string) string {
+	switch fraction {
+	case "1/2":
+		return "half"
+	case "1/3":
+		return "a third"
+	case "2/3":
+		return "two thirds"
+	case "1/4":
+		return "a quarter"
+	case "3/4":
+		return "three quarters"
+	}
+	return ""
+}
+
+// symbol checks the symbol at i.
+func (c *checker) symbol(i int) {
+	t, before, after := c.tokens[i], c.at(i-1), c.at(i+1)
+	afterDose := c.dose(i - 2)
+	between := func(words ...string) {
+		first, last := i, i
+		if afterDose {
+			first = i - 2
+		} else if before.kind == number {
+			first = i - 1
+		}
+		if c.dose(i + 1) {
+			last = i + 2
+		} else if after.kind == number {
+			last = i + 1
+		}
+		c.report(first, last, "symbol", warn, "Beside a number, “"+t.text+"” can be read as a digit or left unspoken.",
+			"Replace “"+t.text+"” with “"+strings.Join(words, "” or “")+"”.")
+	}
+	switch t.key {
+	case ".":
+		c.nakedPoint(i)
+	case "<", "＜":
+		c.comparison(i, "less than", "at most")
+	case ">", "＞":
+		c.comparison(i, "more than", "at least")
+	case "≤", "⩽":
+		c.comparison(i, "at most", "at most")
+	case "≥", "⩾":
+		c.comparison(i, "at least", "at least")
+	case "@":
+		if afterDose || after.kind == number {
+			between("at")
+		}
+	case "&", "+":
+		if afterDose || before.kind == number && after.kind == number && (t.key == "&" || t.joined || !after.joined) {
+			between("and")
+		}
+	case "/":
+		if afterDose && after.kind == number {
+			between("in", "and")
+		}
+	case "-":
+		if afterDose && c.dose(i+1) && !strings.Contains(c.span(i-1, i+1), "\n") {
+			between("to")
+		}
+	}
+}
+
+// nakedPoint reports ".5 mg". After a word or another point the dot may end a
+// sentence, so there it counts only before a dose.
+func (c *checker) nakedPoint(i int) {
+	n, before := c.at(i+1), c.at(i-1)
+	if n.kind != number || !n.joined {
+		return
+	}
+	unit := c.unitOf(i + 1)
+	if unit == 0 && c.tokens[i].joined && (before.kind == word || before.is(".", ")")) {
+		return
+	}
+	last := cmp.Or(unit, i+1)
+	fix := write("0" + c.span(i, last))
+	if c.tokens[i].joined && before.kind == word {
+		fix += " If the point ends a sentence, put a space after it."
+	}
+	c.report(i, last, "leading_point", block, "If the point is missed, the amount is ten times too much or more.", fix)
+}
+
+// comparison reports a sign before a number; orEqual is its meaning before "=".
+func (c *checker) comparison(i int, meaning, orEqual string) {
+	first, n := i, i+1
+	if c.at(n).key == "=" {
+		meaning, n = orEqual, n+1
+	} else if c.at(i-1).is("-", "=") && c.tokens[i].joined && c.tokens[i].key == ">" {
+		meaning, first = "to", i-1 // an arrow
+	}
+	last := n
+	if c.at(n).is(".", "-") && c.at(n+1).joined {
+		last++
+	}
+	if c.at(last).quantity() {
+		c.report(first, last, "comparison", block, "Speech engines can drop the sign, so a limit is heard as a target.", write(meaning+" "+c.span(n, last)))
+	}
+}

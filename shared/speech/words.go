@@ -1,0 +1,91 @@
+// Package speech decides what a listener hears: whether two wordings are the
+// same, the sentence that takes one back, and its gloss. It also checks wording
+// before it is published. Start at [Correction.Retraction].
+//
+// Every function is pure, so the relay's preview and the plugin's speech cannot
+// disagree. A clinician's words are quoted byte for byte or not at all.
+package speech
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/unsay/unsay/shared/record"
+)
+
+// Words is an instruction as it stood at one moment. When State is withdrawn,
+// Text is the withdrawal's own note, and may be empty.
+type Words struct {
+	Text  string
+	State record.State
+}
+
+// Same reports whether w and o have the same state and the same words.
+func (w Words) Same(o Words) bool {
+	return w.State == o.State && SameWords(w.Text, o.Text)
+}
+
+// SameWords reports whether a and b differ only in Unicode composition, letter
+// case, the style of quotes and dashes, the length of white space, and a final
+// full stop. Nothing between the first and last word is ignored: "1-2" is not "12".
+func SameWords(a, b string) bool {
+	if a == b {
+		return true
+	}
+	a, b = prepare(a), prepare(b)
+	for a != "" && b != "" {
+		var ra, rb rune
+		ra, a = nextFolded(a)
+		rb, b = nextFolded(b)
+		if ra != rb {
+			return false
+		}
+	}
+	return a == b
+}
+
+// prepare does the folding that cannot be done a character at a time. ASCII,
+// the usual case, needs no tables and no allocation.
+func prepare(s string) string {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			// Decomposed first, because folding can change how marks compose.
+			s = norm.NFC.String(cases.Fold().String(norm.NFD.String(s)))
+			break
+		}
+	}
+	return strings.TrimSuffix(strings.TrimSpace(s), ".")
+}
+
+// nextFolded returns the first character of s in its plain form, and the rest.
+func nextFolded(s string) (rune, string) {
+	r, size := utf8.DecodeRuneInString(s)
+	switch {
+	case 'A' <= r && r <= 'Z':
+		r += 'a' - 'A'
+	case unicode.IsSpace(r):
+		return ' ', strings.TrimLeftFunc(s, unicode.IsSpace)
+	case r < utf8.RuneSelf:
+	case strings.ContainsRune("‘’‚‛", r):
+		r = '\''
+	case strings.ContainsRune("“”„‟«»", r):
+		r = '"'
+	case isDash(r):
+		r = '-'
+	default:
+		// Full case folding swaps the two cases of Cherokee instead of merging them.
+		if unicode.Is(unicode.Cherokee, r) {
+			r = unicode.ToUpper(r)
+		}
+	}
+	return r, s[size:]
+}
+
+func isDash(r rune) bool {
+	const minusSign = '\u2212'
+	return r == '-' || r == minusSign || r >= utf8.RuneSelf && unicode.Is(unicode.Pd, r)
+}
