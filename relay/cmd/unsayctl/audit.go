@@ -1,0 +1,70 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/unsay/unsay/shared/wire"
+)
+
+type auditCmd struct {
+	Patient typedID `placeholder:"ID" env:"UNSAY_AUDIT_PATIENT" help:"Show this patient's events. Without it, those that belong to no patient."`
+	Limit   int     `default:"100" help:"The most events to show, or 0 for all."`
+}
+
+func (c *auditCmd) Run(a *app) error {
+	if c.Limit < 0 {
+		return errors.New("--limit must be 0 or more")
+	}
+	ids, err := a.as(admins)
+	if err != nil {
+		return err
+	}
+	relay := ids[0].client()
+	events := []wire.AuditEvent{}
+	for next := ""; ; {
+		page, err := relay.Audit(a.ctx, string(c.Patient), next)
+		if err != nil {
+			return err
+		}
+		events, next = append(events, page.Items...), page.Next
+		if c.Limit > 0 && len(events) > c.Limit {
+			events = events[:c.Limit]
+			a.log.line("There are older events. Raise --limit to see them.")
+			break
+		}
+		if next == "" {
+			break
+		}
+	}
+	if a.json {
+		return a.out.json(events)
+	}
+
+	members, err := relay.Members(a.ctx)
+	if err != nil {
+		return err
+	}
+	names := map[string]string{}
+	for _, m := range members {
+		names[m.ID] = fmt.Sprintf("%s (%s)", m.Label, m.ID)
+	}
+	zone := time.Local
+	if c.Patient != "" {
+		if plan, err := relay.Plan(a.ctx, string(c.Patient)); err == nil { // an erased patient has no zone
+			zone = zoneOf(plan.Patient.Timezone)
+		}
+	}
+	rows := [][]string{{"AT", "BY", "ACTION", "SUBJECT", "REFUSED"}}
+	for _, e := range events {
+		subject := fmt.Sprint(cmp.Or(names[e.Member], e.Member), " ", e.Patient, " ", e.Topic)
+		if e.Version > 0 {
+			subject += fmt.Sprintf(" v%d", e.Version)
+		}
+		rows = append(rows, []string{when(e.At, zone), cmp.Or(names[e.Actor], e.Actor), e.Action, subject, string(e.Refused)})
+	}
+	a.out.table(rows)
+	return nil
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/unsay/unsay/shared/wire"
+)
+
+const (
+	adviceOnWording    = "Reword it, or add --accept-wording if it must be said as written."
+	adviceOnDivergence = "Decide which words are right, and publish them with --resolve."
+)
+
+// failure is an error with what only the command could know.
+type failure struct {
+	err  error
+	code int            // zero means exitFailed
+	zone *time.Location // the patient's, or nil
+	next []string       // lines that follow the error
+}
+
+func (f *failure) Error() string { return f.err.Error() }
+func (f *failure) Unwrap() error { return f.err }
+
+// hinted adds a next step to err.
+func hinted(err error, next string) error { return &failure{err: err, next: []string{next}} }
+
+// The flags that set the fields which the relay's problems name.
+var flagOfField = map[string]string{
+	"staleAfter": "--stale-after", "endsAt": "--ends", "audience": "--audience", "expect": "--expect",
+	"timezone": "--timezone", "born": "--born", "name": "--name", "label": "--label", "expiresIn": "--expires",
+}
+
+// explain reports err and returns the exit code.
+func (a *app) explain(err error) int {
+	f, ok := errors.AsType[*failure](err)
+	if !ok {
+		f = &failure{}
+	}
+	message := err.Error()
+	p, refused := errors.AsType[*wire.Problem](err)
+	if refused && flagOfField[p.Field] != "" {
+		if before, after, found := strings.Cut(message, p.Field+" "); found && (before == "" || strings.ToLower(p.Field) != p.Field) {
+			message = before + flagOfField[p.Field] + " " + after
+		}
+	}
+	a.log.line("unsayctl: %s", message)
+	if refused {
+		a.explainProblem(p, f.zone)
+	}
+	for _, line := range f.next {
+		a.log.line("%s", line)
+	}
+	if refused && a.json && f.code <= exitFailed {
+		_ = a.out.json(p) // stderr has said it already
+	}
+	return max(f.code, exitFailed)
+}
+
+func (a *app) explainProblem(p *wire.Problem, zone *time.Location) {
+	a.log.findings(p.Findings)
+	if p.Current != nil {
+		a.log.line("The relay has %s:", byline(*p.Current, zone))
+		a.log.words(*p.Current)
+	}
+	a.log.divergences(p.Diverged, zone)
+	switch {
+	case p.Code == wire.CodeWording:
+		a.log.line(adviceOnWording)
+	case p.Code == wire.CodeDiverged:
+		a.log.line(adviceOnDivergence)
+	case p.Code == wire.CodeConflict && p.Current != nil:
+		a.log.line("If your change still applies, run it again with --expect %d.", p.Current.Version)
+	}
+}

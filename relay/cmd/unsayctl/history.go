@@ -1,0 +1,37 @@
+package main
+
+import (
+	"github.com/unsay/unsay/shared/client"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+type historyCmd struct{ topicArgs }
+
+func (c *historyCmd) Run(a *app) error {
+	plan, err := c.plan(a)
+	if err != nil {
+		return err
+	}
+	revisions, err := ask(a, anyone, func(relay *client.Client) ([]wire.Revision, error) {
+		return relay.History(a.ctx, string(c.Patient), string(c.Topic))
+	})
+	if client.HasCode(err, wire.CodeNotFound) {
+		return hinted(err, "Run unsayctl plan "+string(c.Patient)+" to see the topics.")
+	}
+	if err != nil {
+		return err
+	}
+	return a.report(revisions, func(out printer) {
+		zone := zoneOf(plan.Patient.Timezone)
+		out.line("History of %s for %s", c.Topic, identify(plan.Patient))
+		for i, r := range revisions {
+			standing := "Superseded"
+			if i == 0 {
+				standing = "Current"
+			}
+			out.line("")
+			out.line("%s: %s", standing, byline(r, zone))
+			out.revision(r, zone)
+		}
+	})
+}

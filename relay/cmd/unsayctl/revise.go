@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/unsay/unsay/relay/internal/draft"
+	"github.com/unsay/unsay/shared/client"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+// reviseFlags are shared by publish, confirm and withdraw.
+type reviseFlags struct {
+	Expect        *record.Version `placeholder:"VERSION" help:"Go ahead only if the topic is at this version; 0 for a new topic."`
+	AcceptWording bool            `help:"Publish words that the wording checks refuse."`
+	Resolve       bool            `help:"Replace the lost revision that a diverged device holds."`
+	DryRun        bool            `help:"Publish nothing: show the findings and what each listener would hear."`
+	RetryFor      time.Duration   `default:"30s" help:"How long to keep sending when the relay is busy or its answer is lost."`
+}
+
+// published is the result of publish, confirm and withdraw.
+type published struct {
+	Patient string `json:"patient"`
+	Topic   string `json:"topic"`
+	wire.Published
+	SameWords bool           `json:"sameWords"`
+	Delivery  *wire.Delivery `json:"delivery,omitempty"` // the last that --wait saw
+}
+
+// revise has the relay read d, checks what it made of it, then signs and posts that.
+func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire.Draft) error {
+	ids, err := a.as(authors)
+	if err != nil {
+		return err
+	}
+	author, patient := ids[0], string(target.Patient)
+	relay := author.client()
+	if d.Text, err = a.argOrStdin(d.Text); err != nil {
+		return err
+	}
+	d.Topic, d.Text = string(target.Topic), draft.Text(d.Text)
+	d.Expect, d.AcceptWording, d.Resolve = flags.Expect, flags.AcceptWording, flags.Resolve
+	if err := record.CheckText("text", d.Text, record.MaxTextLength); err != nil {
+		return a.unpublished(err, relay, patient)
+	}
+
+	var preview wire.Preview
+	err = a.retry(flags.RetryFor, func() (again bool, err error) {
+		preview, err = relay.Preview(a.ctx, patient, d)
+		return busy(err), err
+	})
+	if err == nil {
+		err = checkClaims(preview, patient, d)
+	}
+	if err != nil {
+		return a.unpublished(err, relay, patient)
+	}
+	if flags.DryRun {
+		return a.dryRun(preview, d)
+	}
+
+	claims := preview.Claims
+	claims.IssuedAt = time.Now().Unix()
+	jws, err := record.Sign(claims, author.Member, author.key())
+	if err != nil {
+		return err
+	}
+	answer, unsure, err := a.post(relay, patient, jws, flags.RetryFor)
+	if unsure {
+		return &failure{code: exitUnknown, err: fmt.Errorf("version %d may or may not have been published: %w", claims.Version, err), next: []string{
+			fmt.Sprintf("When the relay is back, run unsayctl history %s %s to find out. If it cannot wait, telephone the patient.", patient, d.Topic),
+		}}
+	}
+	if err != nil {
+		return a.unpublished(err, relay, patient)
+	}
+
+	answer.Warnings = preview.Findings // the relay's own, and those about dates
+	result := published{Patient: patient, Topic: d.Topic, Published: answer, SameWords: preview.SameWords}
+	a.log.findings(preview.Findings)
+	if !a.json {
+		a.out.revised("Published", preview, d)
+	}
+	if wait.Wait {
+		result.Delivery, err = a.await(relay, claims, answer, wait.WaitTimeout)
+	}
+	if a.json {
+		if err := a.out.json(result); err != nil { // failing would say that nothing was published
+			a.log.line("Version %d was published, but could not be printed: %v", result.Version, err)
+		}
+	}
+	return err
+}
+
+// checkClaims keeps a faulty relay from getting a signature on other words than the author's.
+func checkClaims(p wire.Preview, patient string, d wire.Draft) error {
+	text, c := d.Text, p.Claims
+	if d.Confirm && p.Current != nil {
+		if current, err := record.Open(p.Current.Envelope); err == nil && current.Hash == c.Prev {
+			text = current.Text
+		}
+	}
+	if c.Validate() != nil || c.Patient != patient || c.Topic != d.Topic || c.Text != text || c.Action != d.Action ||
+		c.Audience != cmp.Or(d.Audience, c.Audience) || (d.Expect != nil && c.Version != *d.Expect+1) || (len(c.Resolves) > 0 && !d.Resolve) {
+		return errors.New("the relay's reading of this change is not what you typed, so it was not signed; tell whoever runs the relay")
+	}
+	return nil
+}
+
+func (a *app) unpublished(err error, relay *client.Client, patient string) error {
+	f := &failure{err: err, next: []string{"Nothing was published."}}
+	p, ok := errors.AsType[*wire.Problem](err)
+	switch {
+	case ok && p.Code == wire.CodeNotFound && p.Field != "topic":
+		f.next = append(f.next, "Check the id with unsayctl patient list. An admin can give you a patient with unsayctl grant.")
+	case ok && p.Current != nil:
+		if plan, err := relay.Plan(a.ctx, patient); err == nil {
+			f.zone = zoneOf(plan.Patient.Timezone)
+		}
+	}
+	return f
+}
+
+// revised shows whose instruction it is, and the dates as they were understood.
+func (p printer) revised(verb string, preview wire.Preview, d wire.Draft) {
+	c, zone := preview.Claims, zoneOf(preview.Patient.Timezone)
+	note := ""
+	switch {
+	case c.Version == 1:
+		note = " It is a new topic."
+	case preview.SameWords:
+		note = " The words are the same, so it interrupts nobody."
+	}
+	p.line("%s %s version %d for %s.%s", verb, c.Topic, c.Version, identify(preview.Patient), note)
+	p.revision(wire.Describe(record.Revision{Signed: record.Signed{Claims: c}}, time.Unix(c.IssuedAt, 0)), zone)
+	if d.Resolve && len(preview.Diverged) > 0 {
+		p.line("It replaces what these devices hold.")
+		p.divergences(preview.Diverged, zone)
+	}
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/unsay/unsay/shared/client"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+type waitFlags struct {
+	Wait        bool          `help:"Follow the change. Exit 0 once it is delivered, and 3 if it is published but not delivered."`
+	WaitTimeout time.Duration `default:"1m" help:"How long --wait follows it."`
+}
+
+// A relay that has gone silent may hold --wait this long past its deadline.
+const lastAnswerGrace = 5 * time.Second
+
+// await follows a published revision, and returns an error unless its words were delivered.
+func (a *app) await(relay *client.Client, claims record.Claims, mine wire.Published, limit time.Duration) (*wire.Delivery, error) {
+	fail := func(code int, format string, args ...any) error {
+		return &failure{code: code, err: fmt.Errorf("version %d was published, but %s", mine.Version, fmt.Sprintf(format, args...))}
+	}
+	if claims.Audience != record.User {
+		return nil, fail(exitNotDelivered, "a note for the assistant is never spoken, so there is no delivery to wait for")
+	}
+	ctx, cancel := context.WithTimeout(a.ctx, max(limit, 0)+lastAnswerGrace)
+	defer cancel()
+
+	var seen *wire.Delivery
+	var verdict error
+	settled := false
+	err := a.retry(limit, func() (again bool, err error) {
+		all, err := relay.Receipts(ctx, claims.Patient)
+		if err != nil {
+			return !shutOut(err) && !client.HasCode(err, wire.CodeNotFound), err
+		}
+		var d wire.Delivery
+		if i := slices.IndexFunc(all, func(d wire.Delivery) bool { return d.Topic == claims.Topic }); i >= 0 {
+			d = all[i]
+		}
+		switch {
+		case d.Hash != mine.Hash && d.Version <= mine.Version:
+			verdict, seen = fail(exitUnknown, "the relay no longer holds it; check unsayctl history, and publish it again"), nil
+		case d.Hash != mine.Hash && d.ChangedAt.After(mine.WrittenAt):
+			// A later re-confirmation leaves ChangedAt alone, and is followed in its place.
+			verdict, seen = fail(exitNotDelivered, "%s changed it again (version %d) before it was seen delivered; check unsayctl history", d.Author, d.Version), nil
+		case d.Status == wire.StatusNoDevice, d.Status == wire.StatusDiverged:
+			verdict, seen = fail(exitNotDelivered, "not delivered: %s", statusMeaning[d.Status]), &d
+		case d.Status == wire.StatusDelivered:
+			seen = &d
+		default:
+			if seen == nil || seen.Status != d.Status {
+				a.log.line("Waiting: %s.", statusMeaning[d.Status])
+			}
+			seen = &d
+			return true, nil
+		}
+		settled = true
+		return false, nil
+	})
+	switch {
+	case settled:
+	case err != nil || seen == nil:
+		verdict = fail(exitNotDelivered, "its delivery could not be checked: %v", err)
+	default:
+		verdict = fail(exitNotDelivered, "not delivered yet: %s", statusMeaning[seen.Status])
+	}
+	if seen != nil && !a.json {
+		a.out.delivery(*seen)
+	}
+	if f, ok := errors.AsType[*failure](verdict); ok && seen != nil {
+		f.next = []string{fmt.Sprintf("If it cannot wait, telephone the patient, then run unsayctl handled %s %s.", claims.Patient, claims.Topic)}
+	}
+	return seen, verdict
+}

@@ -1,0 +1,17 @@
+package main
+
+import (
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+type withdrawCmd struct {
+	topicArgs
+	Text string `arg:"" optional:"" help:"What to do meanwhile, or - to read it from standard input."`
+	reviseFlags
+	waitFlags
+}
+
+func (c *withdrawCmd) Run(a *app) error {
+	return a.revise(c.topicArgs, c.reviseFlags, c.waitFlags, wire.Draft{Action: record.Withdraw, Text: c.Text})
+}
