@@ -193,6 +193,9 @@ func (h *Host) Updates() []Update {
 	return h.inbox.updates.all()
 }
 
+// Watch returns the updates handed over so far, and a channel that is closed at the next.
+func (h *Host) Watch() ([]Update, <-chan struct{}) { return h.inbox.updates.watch() }
+
 // ListChanges counts this run's notifications that the list of resources changed.
 func (h *Host) ListChanges() int { return len(h.inbox.listChanges.all()) }
 

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/unsay/unsay/scripts/internal/rig"
+)
+
+const (
+	weightURI = "care://" + patientID + "/" + weightTopic
+
+	fullWeight     = "Full weight-bearing as tolerated."
+	laterExercises = "Do five heel slides, twice a day."
+)
+
+func play(ctx context.Context, w *ward, t *transcript, pace time.Duration) error {
+	kitchen, err := w.addDevice("Kitchen speaker", rig.Modern, "--playback-reports")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(kitchen.Subscribe(rig.Corrections), kitchen.Subscribe(weightURI)); err != nil {
+		return err
+	}
+	bedroom, err := w.addDevice("Bedroom speaker", rig.Legacy)
+	if err != nil {
+		return err
+	}
+	subscribing, polling := &assistant{kitchen, t, pace}, &assistant{bedroom, t, pace}
+
+	fmt.Fprintln(t.out, "Ada is home after a hip replacement. She, her physio and her plan are fictional.")
+	t.heading("1. The plan changes while the assistant is speaking.")
+	if err := changeMidSentence(ctx, w, subscribing); err != nil {
+		return err
+	}
+	t.heading("2. The same words, confirmed again, interrupt nothing.")
+	if err := confirmMidSentence(ctx, w, subscribing); err != nil {
+		return err
+	}
+	t.heading("3. A host that only calls tools is corrected at its next call.")
+	return changeBetweenCalls(ctx, w, polling)
+}
+
+// A sent is the outcome of a publish made while the assistant speaks.
+type sent struct {
+	at  time.Time
+	err error
+}
+
+func (w *ward) cueToPublish(text string, options ...rig.Option) (cue func(), outcome <-chan sent) {
+	done := make(chan sent, 1)
+	return func() {
+		at := time.Now()
+		_, err := w.physio.Publish(patientID, weightTopic, text, options...)
+		done <- sent{at, err}
+	}, done
+}
+
+func changeMidSentence(ctx context.Context, w *ward, a *assistant) error {
+	answer, err := a.answer("How much weight can I put on my leg?", weightTopic)
+	if err != nil {
+		return err
+	}
+	cue, outcome := w.cueToPublish(fullWeight)
+	cutAt, err := a.say(ctx, answer, cue)
+	if err != nil {
+		return err
+	}
+	correction, err := a.Read(rig.Corrections)
+	readyAt := time.Now()
+	change := <-outcome
+	if err := errors.Join(change.err, err); err != nil {
+		return err
+	}
+	if cutAt.IsZero() {
+		return errors.New("the assistant finished an answer that was out of date")
+	}
+	a.transcript.turn("Physio", "(publishes “%s”)", fullWeight)
+	if err := errors.Join(retracts(correction, partialWeight, fullWeight), a.sayAll(ctx, correction, nil)); err != nil {
+		return err
+	}
+	a.transcript.turn("Measured", "From signing the change: %s to the stop, %s to the retraction.",
+		milliseconds(cutAt.Sub(change.at)), milliseconds(readyAt.Sub(change.at)))
+	return nothingOwed(a.Read(rig.Corrections))
+}
+
+func confirmMidSentence(ctx context.Context, w *ward, a *assistant) error {
+	if _, err := a.NextUpdate(weightURI); err != nil { // the first scene's
+		return err
+	}
+	answer, err := a.answer("Sorry, how much was that?", weightTopic)
+	if err := nothingOwed(answer, err); err != nil {
+		return err
+	}
+	cue, outcome := w.cueToPublish(fullWeight, rig.StaleAfter(time.Now().AddDate(0, 0, 14)))
+	if err := a.sayAll(ctx, answer, cue); err != nil {
+		return err
+	}
+	if change := <-outcome; change.err != nil {
+		return change.err
+	}
+	if _, err := a.NextUpdate(weightURI); err != nil {
+		return err
+	}
+	a.transcript.turn("Physio", "(meanwhile, publishes the same words with a new review date)")
+	return nothingOwed(a.Read(rig.Corrections))
+}
+
+func changeBetweenCalls(ctx context.Context, w *ward, a *assistant) error {
+	answer, err := a.answer("What exercises should I do?", exercisesTopic)
+	if err := nothingOwed(answer, err); err != nil {
+		return err
+	}
+	if err := a.sayAll(ctx, answer, nil); err != nil {
+		return err
+	}
+	if answer, err = a.answer("Can I have a shower?", woundTopic); err != nil {
+		return err
+	}
+	if err := a.sayAll(ctx, answer, nil); err != nil {
+		return err
+	}
+	if _, err := w.physio.Publish(patientID, exercisesTopic, laterExercises); err != nil {
+		return err
+	}
+	a.transcript.turn("Physio", "(publishes “%s”)", laterExercises)
+	a.transcript.turn("Ada", "What else is in my plan?")
+	list, err := a.Call("list_topics", nil)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(retracts(list, firstExercises, laterExercises), a.sayAll(ctx, list, nil)); err != nil {
+		return err
+	}
+	return nothingOwed(a.Call("list_topics", nil))
+}
+
+// retracts checks that a reply opens with one retraction, from the old words to the new.
+func retracts(reply rig.Reply, from, to string) error {
+	if len(reply.Corrections) == 1 {
+		r := reply.Corrections[0].Retraction
+		if _, rest, ok := strings.Cut(r, from); ok && strings.Contains(rest, to) && strings.HasPrefix(reply.Text, r) {
+			return nil
+		}
+	}
+	return fmt.Errorf("expected a retraction of %q in favour of %q, and got %q", from, to, reply.Text)
+}
+
+func nothingOwed(reply rig.Reply, err error) error {
+	if err == nil && (reply.IsError || len(reply.Corrections) > 0) {
+		return fmt.Errorf("expected nothing to be taken back, and got %q", reply.Text)
+	}
+	return err
+}
+
+func milliseconds(d time.Duration) string {
+	return fmt.Sprintf("%.1f ms", float64(d)/float64(time.Millisecond))
+}
