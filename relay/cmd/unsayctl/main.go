@@ -73,12 +73,8 @@ func main() {
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	var c cli
 	a := &app{ctx: ctx, in: stdin, out: printer{stdout}, log: printer{stderr}}
-	build, _ := debug.ReadBuildInfo()
 	answered := false // by --help or --version
-	parser := kong.Must(&c, kong.Name("unsayctl"), kong.DefaultEnvars("UNSAY"), kong.Writers(stdout, stderr),
-		kong.Description("Publish care instructions to an Unsay relay, and see whether they arrived."),
-		kong.Vars{"version": "unsayctl " + build.Main.Version}, kong.Exit(func(int) { answered = true }),
-		kong.Help(help), kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))
+	parser := newParser(&c, kong.Writers(stdout, stderr), kong.Exit(func(int) { answered = true }))
 	if len(args) == 0 {
 		args = []string{"--help"}
 	} else if args[0] == "help" {
@@ -100,6 +96,14 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return 0
 	}
 	return a.explain(err)
+}
+
+func newParser(c *cli, options ...kong.Option) *kong.Kong {
+	build, _ := debug.ReadBuildInfo()
+	return kong.Must(c, append(options, kong.Name("unsayctl"), kong.DefaultEnvars("UNSAY"),
+		kong.Description("Publish care instructions to an Unsay relay, and see whether they arrived."),
+		kong.Vars{"version": "unsayctl " + build.Main.Version},
+		kong.Help(help), kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))...)
 }
 
 func help(options kong.HelpOptions, ctx *kong.Context) error {
