@@ -94,6 +94,7 @@ func (c *checker) statusAbbreviation(first, last int, s status) {
 	switch s {
 	case partial:
 		risk = "It is spoken as letters, and means “partial” in some hospitals and “protected” in others."
+		fix = write(string(s), "protected weight-bearing")
 		fallthrough
 	case toeTouch, touchDown:
 		fix += " The 2024 UK term is “" + string(limited) + "”, with the limit stated."

@@ -1,9 +1,6 @@
 package speech
 
-import (
-	"cmp"
-	"strings"
-)
+import "strings"
 
 // unitOf returns where the dose unit of the number at i is, looking past the
 // rest of a range ("1.0 to 2 mg"). It is 0 if the number is not a dose.
@@ -83,7 +80,10 @@ func (c *checker) comma(i int) {
 	}
 	choices := []string{strings.ReplaceAll(text, ",", ", ") + c.rest(i, last)}
 	if len(groups) == 2 && decimals == "" {
-		choices = []string{groups[0] + "." + groups[1] + c.rest(i, last), groups[0] + " or " + groups[1] + c.rest(i, last)}
+		choices = []string{groups[0] + "." + groups[1] + c.rest(i, last)}
+		if groups[0] != "0" {
+			choices = append(choices, groups[0]+" and "+groups[1]+c.rest(i, last))
+		}
 	}
 	c.report(i, last, "decimal_comma", level, "The comma is not spoken, so the listener hears separate numbers.", write(choices...))
 }
@@ -95,10 +95,10 @@ func (c *checker) runTogether(i int) {
 		return
 	}
 	fix := "Put a word between the two numbers, or write them as one."
-	if n := c.tokens[i].text; c.tokens[i+1].text[0] == '0' {
-		fix = write(n + c.span(i+1, i+2))
+	if n, strength := c.tokens[i].text, c.tokens[i+1].text; len(strength) == 3 && strength[0] == '0' && isDigit(strength[1]) {
+		fix = write(n + c.span(i+1, i+2)) // "1 000 mg"
 	} else if len(n) == 1 && n != "0" {
-		fix = write(strings.Fields("one two three four five six seven eight nine")[n[0]-'1'] + c.rest(i, i+2))
+		fix = write(strings.Fields("one two three four five six seven eight nine")[n[0]-'1']+c.rest(i, i+2)) + " If it is one number, close the gap."
 	}
 	c.report(i, i+2, "numbers_run_together", warn, "The two numbers can be heard as one.", fix)
 }
@@ -134,8 +134,18 @@ func (c *checker) separated(i int) {
 }
 
 func (c *checker) slashed(i int, a, b string) {
-	if name := fractionName(a + "/" + b); name != "" {
-		c.report(i, i+2, "fraction", block, "It is spoken as “"+a+" slash "+b+"”, and can be heard as either number.", write(name))
+	if name := fractionName(a + "/" + b); name != "" || c.dose(i+2) && len(a+b) == 2 && a < b {
+		first, fix := i, "Write the fraction in words."
+		alone := strings.Replace(name, "a half", "half", 1)
+		if whole := c.at(i - 1); name != "" && whole.kind == number {
+			first, fix = i-1, write(whole.text+" and "+name, whole.text+": "+alone) // "day 3 1/2 tablet"
+		} else if name != "" {
+			fix = write(alone)
+		}
+		if !c.dose(i + 2) {
+			fix += " If it is a date, spell out the month."
+		}
+		c.report(first, i+2, "fraction", block, "It is spoken as “"+a+" slash "+b+"”, and can be heard as either number.", fix)
 		return
 	}
 	const risk = "It is spoken with the word “slash”, and could be a date, a score, a period or two doses."
@@ -173,7 +183,7 @@ func period(n, unit string) string {
 func fractionName(fraction string) string {
 	switch fraction {
 	case "1/2":
-		return "half"
+		return "a half"
 	case "1/3":
 		return "a third"
 	case "2/3":
@@ -184,89 +194,4 @@ func fractionName(fraction string) string {
 		return "three quarters"
 	}
 	return ""
-}
-
-// symbol checks the symbol at i.
-func (c *checker) symbol(i int) {
-	t, before, after := c.tokens[i], c.at(i-1), c.at(i+1)
-	afterDose := c.dose(i - 2)
-	between := func(words ...string) {
-		first, last := i, i
-		if afterDose {
-			first = i - 2
-		} else if before.kind == number {
-			first = i - 1
-		}
-		if c.dose(i + 1) {
-			last = i + 2
-		} else if after.kind == number {
-			last = i + 1
-		}
-		c.report(first, last, "symbol", warn, "Beside a number, “"+t.text+"” can be read as a digit or left unspoken.",
-			"Replace “"+t.text+"” with “"+strings.Join(words, "” or “")+"”.")
-	}
-	switch t.key {
-	case ".":
-		c.nakedPoint(i)
-	case "<", "＜":
-		c.comparison(i, "less than", "at most")
-	case ">", "＞":
-		c.comparison(i, "more than", "at least")
-	case "≤", "⩽":
-		c.comparison(i, "at most", "at most")
-	case "≥", "⩾":
-		c.comparison(i, "at least", "at least")
-	case "@":
-		if afterDose || after.kind == number {
-			between("at")
-		}
-	case "&", "+":
-		if afterDose || before.kind == number && after.kind == number && (t.key == "&" || t.joined || !after.joined) {
-			between("and")
-		}
-	case "/":
-		if afterDose && after.kind == number {
-			between("in", "and")
-		}
-	case "-":
-		if afterDose && c.dose(i+1) && !strings.Contains(c.span(i-1, i+1), "\n") {
-			between("to")
-		}
-	}
-}
-
-// nakedPoint reports ".5 mg". After a word or another point the dot may end a
-// sentence, so there it counts only before a dose.
-func (c *checker) nakedPoint(i int) {
-	n, before := c.at(i+1), c.at(i-1)
-	if n.kind != number || !n.joined {
-		return
-	}
-	unit := c.unitOf(i + 1)
-	if unit == 0 && c.tokens[i].joined && (before.kind == word || before.is(".", ")")) {
-		return
-	}
-	last := cmp.Or(unit, i+1)
-	fix := write("0" + c.span(i, last))
-	if c.tokens[i].joined && before.kind == word {
-		fix += " If the point ends a sentence, put a space after it."
-	}
-	c.report(i, last, "leading_point", block, "If the point is missed, the amount is ten times too much or more.", fix)
-}
-
-// comparison reports a sign before a number; orEqual is its meaning before "=".
-func (c *checker) comparison(i int, meaning, orEqual string) {
-	first, n := i, i+1
-	if c.at(n).key == "=" {
-		meaning, n = orEqual, n+1
-	} else if c.at(i-1).is("-", "=") && c.tokens[i].joined && c.tokens[i].key == ">" {
-		meaning, first = "to", i-1 // an arrow
-	}
-	last := n
-	if c.at(n).is(".", "-") && c.at(n+1).joined {
-		last++
-	}
-	if c.at(last).quantity() {
-		c.report(first, last, "comparison", block, "Speech engines can drop the sign, so a limit is heard as a target.", write(meaning+" "+c.span(n, last)))
-	}
 }
