@@ -1,0 +1,121 @@
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from host import FULL, NONE, PARTIAL, WOUND, alive, assert_retracts, until
+
+from unsay_adapter import PluginError, Unsay
+
+pytestmark = pytest.mark.anyio
+
+
+async def throws():
+    raise OSError("no audio device")
+
+
+async def gives_no_outcome():
+    pass
+
+
+async def is_cancelled():
+    raise asyncio.CancelledError
+
+
+@pytest.mark.parametrize("say", [throws, gives_no_outcome, is_cancelled])
+async def test_a_correction_is_tried_again_when_say_fails(patient, host, told, say):
+    host.script.append(say)
+    await patient.publish("weight_bearing", FULL)
+    await patient.sees("weight_bearing", "played")
+    [retraction] = host.played
+    assert_retracts(retraction, PARTIAL, FULL)
+
+
+async def test_an_answer_whose_say_threw_is_possibly_heard_and_kept_from_the_model(patient, host, unsay):
+    host.script.append(throws)
+    result = await unsay.call("get_instruction", {"topic": "weight_bearing"})
+    assert result.reply and PARTIAL not in result.text
+    await patient.publish("weight_bearing", FULL)
+    await patient.sees("weight_bearing", "played")
+    assert_retracts(host.played[0], PARTIAL, FULL)
+
+
+@pytest.mark.parametrize("hangs", [False, True])
+async def test_stopped_speech_never_counts_as_finished(patient, host, told, hangs):
+    async def ignores_the_stop():
+        stops = host.stops
+        await patient.publish("weight_bearing", NONE)
+        await until(lambda: host.stops > stops and not hangs)
+        return "finished"
+
+    host.script.append(ignores_the_stop)
+    await patient.publish("weight_bearing", FULL)
+    await until(lambda: host.played)
+    assert_retracts(host.played[0], PARTIAL, NONE)
+    assert_retracts(host.played[0], FULL, NONE)
+
+
+async def test_a_killed_plugin_is_restarted_and_none_is_left_running(patient, host):
+    async with patient.adapter(host) as unsay:
+        await unsay.call("get_instruction", {"topic": "weight_bearing"})
+        os.kill(patient.pids()[-1], signal.SIGKILL)
+        for told, current in (PARTIAL, FULL), (FULL, NONE):
+            await patient.publish("weight_bearing", current)
+            await patient.sees("weight_bearing", "played")
+            assert_retracts(host.played[-1], told, current)
+    assert len(patient.pids()) == 2
+    assert not any(map(alive, patient.pids()))
+
+
+async def test_a_plugin_that_hangs_is_replaced(patient, host):
+    async with patient.adapter(host, timeout=4) as unsay:
+        os.kill(patient.pids()[0], signal.SIGSTOP)
+
+        async def answered():
+            return not (await unsay.call("get_instruction", {"topic": "wound_care"})).reply
+
+        await until(answered)
+        assert host.played == [WOUND]
+    assert not any(map(alive, patient.pids()))
+
+
+async def test_a_cancelled_host_leaves_no_plugin_running(patient, host):
+    async def converse():
+        async with patient.adapter(host) as unsay:
+            await unsay.call("get_instruction", {"topic": "weight_bearing"})
+
+    host.dwell_at("Partial")
+    task = asyncio.create_task(converse())
+    await until(host.dwelling.is_set)
+    task.cancel()
+    await asyncio.wait([task])
+    assert host.played == ["Partial"]
+    assert not any(map(alive, patient.pids()))
+    await patient.sees("weight_bearing", "interrupted")
+
+
+async def test_report_playback_is_kept_from_the_model(host, unsay):
+    assert sorted(tool.name for tool in unsay.tools) == ["get_instruction", "list_topics", "whats_changed"]
+    assert "no tool named" in (await unsay.call("report_playback", {"id": "x", "outcome": "finished"})).text
+    assert "playback" not in (await unsay.call("get_instruction", {"topic": "wound_care"})).text.lower()
+
+
+async def test_a_missing_program_gets_a_clear_error(host):
+    with pytest.raises(PluginError, match=r"no-such-unsay.*PATH"):
+        async with Unsay(stop=host.stop, say=host.say, command="./no-such-unsay"):
+            pass
+
+
+def test_the_wheel_installs_and_imports(tmp_path):
+    pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+    offline = ["--no-index", "--no-deps"]
+    source, site = Path(__file__).parents[1], tmp_path / "site"
+    subprocess.run([*pip, "wheel", *offline, "--no-build-isolation", "-w", tmp_path, source], check=True)
+    subprocess.run([*pip, "install", *offline, "--target", site, *tmp_path.glob("*.whl")], check=True)
+    where = [sys.executable, "-c", "import unsay_adapter as u; u.Unsay; print(u.__file__)"]
+    package = Path(subprocess.check_output(where, cwd=site, text=True).strip()).parent
+    assert package.samefile(site / "unsay_adapter")
+    assert (package / "py.typed").exists()

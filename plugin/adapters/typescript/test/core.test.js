@@ -1,0 +1,174 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Unsay } from 'unsay-adapter';
+import { alive, assertRetracts, FULL, NONE, openWard, PARTIAL, until, WOUND } from './ward.js';
+
+const admit = await openWard();
+const TOPIC = { topic: 'weight_bearing' };
+
+/** A host that has said PARTIAL. Each function pushed to `script` stands in for one `say`. */
+async function told(t, options) {
+  const patient = await admit();
+  const host = { said: [], notes: [], errors: [], script: [], stops: 0 };
+  const voice = {
+    stop: () => void host.stops++,
+    note: (text) => void host.notes.push(text),
+    async say(text) {
+      host.said.push(text);
+      return host.script.length > 0 ? host.script.shift()() : 'finished';
+    },
+  };
+  const unsay = await Unsay.start(voice, { ...patient.options, pauseMs: 50, onError: (e) => host.errors.push(e), ...options });
+  t.after(() => unsay.close());
+  assert.equal((await unsay.call('get_instruction', TOPIC)).reply, false);
+  assert.ok(host.said.shift().startsWith(PARTIAL));
+  return { patient, host, unsay };
+}
+
+async function assertCorrected({ patient, host }, times = 1) {
+  await patient.sees('weight_bearing', 'played');
+  assert.equal(host.said.length, times, host.said.join('\n'));
+  assertRetracts(host.said.at(-1), PARTIAL, FULL);
+}
+
+describe('the core', { concurrency: 4, timeout: 300_000 }, () => {
+  it('holds a correction back outside a conversation, and opens the next with it', async (t) => {
+    const { patient, host, unsay } = await told(t);
+    unsay.endConversation();
+    await patient.publish('weight_bearing', FULL);
+    await until(() => host.notes.length > 0);
+    await patient.sees('weight_bearing', 'received', true);
+    assert.deepEqual([host.said, host.stops], [[], 0]);
+    assert.ok(!host.notes.join().includes(FULL), 'the model holds no words that were not said');
+    await unsay.beginConversation();
+    assert.equal(host.said.length, 1);
+    await assertCorrected({ patient, host });
+  });
+
+  it('speaks up outside a conversation when the host says so', async (t) => {
+    const scene = await told(t, { speakUp: () => true });
+    scene.unsay.endConversation();
+    await scene.patient.publish('weight_bearing', FULL);
+    await assertCorrected(scene);
+  });
+
+  it('finds an end date that passed between conversations', async (t) => {
+    const { patient, host, unsay } = await told(t);
+    unsay.endConversation();
+    await patient.publish('weight_bearing', PARTIAL, `--ends=${new Date(Date.now() + 5000).toISOString()}`);
+    await until(async () => {
+      await unsay.beginConversation();
+      unsay.endConversation();
+      return host.said.length > 0;
+    });
+    assert.match(host.said[0], /^Wait.*ended/);
+  });
+
+  it('says a correction that leads the answer to its own topic once, and no answer after it', async (t) => {
+    const scene = await told(t);
+    scene.unsay.endConversation();
+    await scene.patient.publish('weight_bearing', FULL);
+    assert.equal((await scene.unsay.call('get_instruction', { topic: 'Weight bearing' })).reply, false);
+    await assertCorrected(scene);
+  });
+
+  it('does not report an answer as played because the correction before it was', async (t) => {
+    const { patient, host, unsay } = await told(t);
+    unsay.endConversation();
+    await patient.publish('weight_bearing', FULL);
+    host.script.push(() => 'finished', () => 'not_started');
+    const result = await unsay.call('get_instruction', { topic: 'wound_care' });
+    assertRetracts(host.said[0], PARTIAL, FULL);
+    assert.deepEqual(host.said.slice(1), [WOUND]);
+    assert.ok(!result.text.includes(WOUND));
+    await patient.sees('weight_bearing', 'played');
+    await patient.sees('wound_care', 'not_told');
+  });
+
+  for (const [fault, say] of Object.entries({ throws: () => assert.fail('no audio device'), 'gives no outcome': () => {} })) {
+    it(`keeps a correction owed, and tries again, when say() ${fault}`, async (t) => {
+      const scene = await told(t);
+      scene.host.script.push(say);
+      await scene.patient.publish('weight_bearing', FULL);
+      await assertCorrected(scene, 2);
+      assert.equal(scene.host.errors.length, 1);
+    });
+  }
+
+  it('counts an answer as possibly heard when say() throws, and keeps its words from the model', async (t) => {
+    const { patient, host, unsay } = await told(t);
+    host.script.push(() => assert.fail('no audio device'));
+    const result = await unsay.call('get_instruction', { topic: 'wound_care' });
+    assert.ok(result.reply && !result.text.includes(WOUND));
+    await patient.publish('wound_care', 'You may now shower.');
+    await patient.sees('wound_care', 'played');
+    assertRetracts(host.said.at(-1), WOUND, 'You may now shower.');
+  });
+
+  for (const [fault, outcome] of Object.entries({ 'claims that stopped speech finished': 'finished', 'never ends': new Promise(() => {}) })) {
+    it(`takes back both wordings when say() ${fault}`, async (t) => {
+      const { patient, host } = await told(t);
+      host.script.push(async () => {
+        const { stops } = host;
+        await patient.publish('weight_bearing', NONE);
+        await until(() => host.stops > stops);
+        return outcome;
+      });
+      await patient.publish('weight_bearing', FULL);
+      await until(() => host.said.length === 2);
+      assertRetracts(host.said[1], PARTIAL, NONE);
+      assertRetracts(host.said[1], FULL, NONE);
+    });
+  }
+
+  it('leaves a longer silence each time it is talked over, when the host cannot say who is talking', async (t) => {
+    const scene = await told(t, { pauseMs: 200 });
+    const times = [];
+    const talkOver = () => times.push(performance.now()) && 'interrupted';
+    scene.host.script.push(talkOver, talkOver, talkOver);
+    await scene.patient.publish('weight_bearing', FULL);
+    await assertCorrected(scene, 4);
+    assert.ok(times[1] - times[0] >= 200 && times[2] - times[1] >= 400, times.join());
+  });
+
+  for (const protocol of ['auto', 'legacy']) {
+    it(`restarts a killed plugin, subscribes again and leaves none running (${protocol})`, async (t) => {
+      const scene = await told(t, { protocol });
+      const { patient, host, unsay } = scene;
+      process.kill(patient.pids().at(-1), 'SIGKILL');
+      await patient.publish('weight_bearing', FULL);
+      await assertCorrected(scene);
+      await patient.publish('weight_bearing', NONE);
+      await patient.sees('weight_bearing', 'played');
+      assertRetracts(host.said.at(-1), FULL, NONE);
+
+      process.kill(patient.pids().at(-1), 'SIGKILL');
+      await unsay.close();
+      await sleep(500); // past the restart that was due
+      assert.deepEqual(patient.pids().filter(alive), []);
+    });
+  }
+
+  it('replaces a plugin that hangs', async (t) => {
+    const { patient, host, unsay } = await told(t, { timeoutMs: 6000 });
+    const hung = patient.pids().at(-1);
+    process.kill(hung, 'SIGSTOP');
+    await until(async () => !(await unsay.call('get_instruction', { topic: 'wound_care' })).reply);
+    assert.deepEqual(host.said, [WOUND]);
+    await until(() => !alive(hung));
+  });
+
+  it('keeps report_playback from the model, and passes on a mistake that it can mend', async (t) => {
+    const { host, unsay } = await told(t);
+    assert.match((await unsay.call('report_playback', { id: 'x', outcome: 'finished' })).text, /no tool named/);
+    const result = await unsay.call('get_instruction', { topic: 'walking' });
+    assert.ok(result.reply);
+    assert.match(result.text, /weight.bearing/);
+    assert.deepEqual(host.said, []);
+  });
+
+  it('says what to do when the program is missing', async () => {
+    await assert.rejects(Unsay.start({}, { command: './no-such-unsay' }), /no-such-unsay.*PATH/s);
+  });
+});
