@@ -1,0 +1,112 @@
+// Calls the relay. A refusal is a Refusal; any other error means that its answer is not known.
+
+/** Where the relay is, with any path prefix that a proxy adds. */
+export const root = new URL("../", import.meta.url);
+
+const TIMEOUT_MS = 12_000;
+
+export class Refusal extends Error {
+  /** @param {Wire.Problem} problem */
+  constructor(problem) {
+    super(problem.detail);
+    this.problem = problem;
+  }
+}
+
+/** @param {unknown} error @param {string[]} codes @returns {error is Refusal} */
+export function refused(error, ...codes) {
+  return error instanceof Refusal && codes.includes(error.problem.code);
+}
+
+/** @param {string} patient @param {string[]} rest */
+export function patientPath(patient, ...rest) {
+  return ["patients", patient, ...rest].map(encodeURIComponent).join("/");
+}
+
+export class Client {
+  /** @param {string} [token] */
+  constructor(token) {
+    this.token = token;
+  }
+
+  /**
+   * @template T
+   * @param {string} method
+   * @param {string} path Under /v1/.
+   * @param {object | string} [body] A string is a JWS.
+   * @returns {Promise<T>}
+   */
+  async send(method, path, body) {
+    const headers = new Headers(this.token ? { Authorization: `Bearer ${this.token}` } : {});
+    if (body) headers.set("Content-Type", typeof body === "string" ? "application/jose" : "application/json");
+    let response, answer;
+    try {
+      response = await fetch(new URL(`v1/${path}`, root), {
+        method,
+        headers,
+        body: typeof body === "object" ? JSON.stringify(body) : body,
+        cache: "no-store",
+        redirect: "error",
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      });
+      answer = response.status === 204 ? undefined : await response.json();
+    } catch (cause) {
+      throw new Error("The relay did not answer. Check your connection.", { cause });
+    }
+    if (response.ok) return answer;
+    if (!answer?.code) throw new Error(`Something other than the relay answered (HTTP ${response.status}). Check any proxy.`);
+    throw new Refusal(answer);
+  }
+
+  /** @template T @param {string} path @returns {Promise<T>} */
+  get(path) {
+    return this.send("GET", path);
+  }
+
+  /** @template T @param {string} path @param {object | string} body @returns {Promise<T>} */
+  post(path, body) {
+    return this.send("POST", path, body);
+  }
+
+  /**
+   * Follows a route's pages to the end.
+   * @template T @param {string} path @param {Record<string, string>} [query] @returns {Promise<T[]>}
+   */
+  async list(path, query = {}) {
+    const items = [];
+    for (const params = new URLSearchParams(query); ; ) {
+      /** @type {Wire.Page<T>} */
+      const page = await this.get(`${path}?${params}`);
+      items.push(...page.items);
+      if (!page.next) return items;
+      params.set("page", page.next);
+    }
+  }
+
+  /** @param {string} patient @returns {Promise<Wire.Plan>} */
+  plan(patient) {
+    return this.get(patientPath(patient, "plan"));
+  }
+
+  /** @returns {Promise<Wire.PatientSummary[]>} By name. */
+  async patients() {
+    /** @type {Wire.PatientSummary[]} */
+    const patients = await this.list("patients");
+    return patients.sort((a, b) => a.name.localeCompare(b.name) || a.id.localeCompare(b.id));
+  }
+
+  /** @returns {Promise<Wire.Member[]>} */
+  members() {
+    return this.list("members");
+  }
+
+  /** @param {string} patient @param {string} topic @returns {Promise<Wire.Revision[]>} Newest first. */
+  history(patient, topic) {
+    return this.list(patientPath(patient, "topics", topic));
+  }
+
+  /** Of each current revision, or of all of one topic's. @param {string} patient @param {string} [topic] @returns {Promise<Wire.Delivery[]>} */
+  deliveries(patient, topic) {
+    return this.list(patientPath(patient, "receipts"), topic ? { topic } : {});
+  }
+}

@@ -1,0 +1,202 @@
+// From a draft to a published revision. The rule: only a preview of exactly what the form holds can be signed.
+import { patientPath, Refusal, refused } from "./api.js";
+import { divergence } from "./delivery.js";
+import { h, patch } from "./dom.js";
+import { drafts } from "./drafts.js";
+import { ago } from "./format.js";
+import { sign } from "./jws.js";
+import { every } from "./live.js";
+import { href, redraw } from "./navigation.js";
+import { dates, forPatient, instruction } from "./patient.js";
+import { findingList, speech } from "./preview.js";
+import { checkClaims, send, settled } from "./publish.js";
+import { actions, button, choice, hint, markInvalid, notice, reason } from "./widgets.js";
+
+/** @import { DraftForm } from "./draft-form.js" */
+/** @import { Identity } from "./session.js" */
+
+const TYPING_PAUSE_MS = 250;
+const REFRESH_MS = 2000;
+const EFFECTS = { new: "replace", edit: "replace", confirm: "re-confirm", withdraw: "withdraw" };
+
+/**
+ * @param {{form: DraftForm, patient: Wire.Patient, author: Identity, verb: string, signal: AbortSignal}} options
+ */
+export function editor({ form, patient, author, verb, signal }) {
+  const address = location.hash;
+  const zone = patient.timezone;
+  const kept = drafts.get(address);
+  if (kept) form.restore(kept);
+
+  /** The last preview, with the draft that it is of. @type {{draft: string, preview: Wire.Preview} | undefined} */
+  let shown;
+  /** Someone else's revision, which the author has yet to acknowledge. @type {{current?: Wire.Revision} | undefined} */
+  let conflict;
+  /** @type {unknown} */
+  let previewError;
+  /** @type {unknown} */
+  let publishError;
+  /** @type {Wire.Divergence[]} */
+  let diverged = [];
+  let sent = kept?.sent;
+  let sending = false;
+  let asked = 0;
+  let pause = 0;
+
+  const present = h("div", { class: "present" });
+  const findings = h("div", { class: "stack", "aria-live": "polite" });
+  const trouble = h("div", { class: "stack", role: "alert" });
+  const disagreement = h("div");
+  const said = h("div", { class: "stack" });
+  const override = choice("I have read the warnings, and want these exact words published anyway.", form.acceptWording);
+  const resolve = choice("I have compared both, and what I am publishing is right.", form.resolve);
+  const waiting = h("p", { class: "hint", id: "waiting" });
+  const submit = h("button", { class: form.mode === "withdraw" ? "destroy" : "primary", "aria-describedby": "waiting" });
+  const fields = h("fieldset", { class: "stack card", "aria-label": "Your draft" },
+    kept && !sent && notice("plain", "This is your unpublished draft."), present, disagreement, resolve, form.fields(), findings, override);
+  const element = h("form", { class: "editor" },
+    fields,
+    h("section", { class: "card preview", "aria-labelledby": "preview-title" }, h("h2", { id: "preview-title" }, "What will be said"), said),
+    h("div", { class: "card stack sign" }, trouble, forPatient(patient), actions(submit, button("Discard draft", discard)), waiting));
+
+  const fresh = () => (shown && shown.draft === JSON.stringify(form.draft()) ? shown.preview : undefined);
+
+  /** Why the draft cannot be published yet, or "" if it can. */
+  function obstacle() {
+    if (sending) return "Publishing…";
+    if (sent) return "";
+    if (conflict) return "Read the other change first.";
+    if (!form.draft()) return form.mode === "new" ? "Write a topic and an instruction first." : "Write the instruction first.";
+    if (previewError) return "This cannot be published until it has been previewed.";
+    if (!fresh()) return "Checking these words…";
+    if (fresh()?.blocked) return "Fix the blocked wording, or tick the box under the warnings.";
+    if (diverged.length > 0 && !form.resolve.checked) return "Compare both wordings, then tick the box under them.";
+    return "";
+  }
+
+  /** @param {Wire.Revision | undefined} current */
+  function conflictNotice(current) {
+    const carryOn = button("I have read this: continue with my draft", () => {
+      form.rebase(current);
+      conflict = undefined;
+      changed();
+      submit.focus();
+    });
+    return notice("warn", current ? `${current.author} changed this ${ago(current.writtenAt)}` : "The relay no longer has this instruction",
+      current && [...instruction(current), hint([`Version ${current.version}`, ...dates(current, zone)].join(" · "))],
+      h("p", {}, `Your draft is kept, and has not been published. If you go on, you will ${EFFECTS[form.mode]} this newer version.`),
+      actions(carryOn));
+  }
+
+  function draw() {
+    const { base } = form;
+    const error = publishError ?? previewError;
+    patch(present, base && [h("h2", {}, `Now: version ${base.version}, from ${base.author}`), ...instruction(base)]);
+    patch(disagreement, diverged.length > 0 && divergence(diverged, base, zone));
+    patch(findings, findingList(shown?.preview.findings ?? []));
+    patch(said, shown ? speech(shown.preview, zone) : hint("The exact speech appears here as you write."));
+    patch(trouble,
+      conflict && conflictNotice(conflict.current),
+      sent && !sending
+        ? notice("danger", "It is not known whether this was published",
+          h("p", {}, `${error ? reason(error) : ""} Sending it again is safe: it is stored only once. If it cannot wait, telephone the patient.`))
+        : !!error && notice("danger", publishError ? "Not published" : "Could not preview this", h("p", {}, reason(error))));
+    patch(submit, sent && !sending ? "Send it again" : verb);
+    patch(waiting, obstacle() || `Signed in this browser as ${author.member.label}.`);
+    markInvalid(element, error instanceof Refusal ? error.problem.field : undefined);
+    said.ariaBusy = String(!!shown && !fresh());
+    submit.ariaDisabled = String(obstacle() !== "");
+    fields.disabled = sending || !!sent;
+    override.hidden = !shown?.preview.blocked && !form.acceptWording.checked;
+    resolve.hidden = diverged.length === 0;
+  }
+
+  /** Deals with the refusals that change the page, and returns any other. @param {unknown} error */
+  function absorb(error) {
+    if (refused(error, "revoked", "unauthorized")) return redraw();
+    if (!refused(error, "conflict")) return error;
+    conflict = { current: error.problem.current };
+  }
+
+  async function preview() {
+    if (sending || sent || signal.aborted) return;
+    const draft = form.draft();
+    const mine = ++asked;
+    const overtaken = () => mine !== asked || signal.aborted;
+    try {
+      /** @type {Wire.Preview | undefined} */
+      const answer = draft && await author.client.post(patientPath(patient.id, "preview"), draft);
+      if (overtaken()) return;
+      if (draft && answer) checkClaims(answer.claims, draft, patient.id, form.base);
+      shown = answer && { draft: JSON.stringify(draft), preview: answer };
+      conflict = previewError = undefined;
+      // A tick covers the wordings that were on the screen, and no others.
+      const unread = answer?.claims.resolves?.some((hash) => !diverged.some(({ held }) => held.hash === hash));
+      if (!draft?.resolve) diverged = answer?.diverged ?? [];
+      else if (unread) form.resolve.checked = false;
+    } catch (error) {
+      if (overtaken()) return;
+      shown = conflict = undefined;
+      previewError = absorb(error);
+    }
+    draw();
+  }
+
+  function changed() {
+    asked++;
+    publishError = previewError = undefined;
+    drafts.set(address, form.save());
+    clearTimeout(pause);
+    pause = setTimeout(preview, TYPING_PAUSE_MS);
+    draw();
+  }
+
+  function discard() {
+    drafts.delete(address);
+    location.assign(href("patients", patient.id));
+  }
+
+  async function publish() {
+    const claims = fresh()?.claims;
+    if (obstacle()) return;
+    asked++;
+    sending = true;
+    publishError = undefined;
+    draw();
+    try {
+      sent ??= claims && { jws: await sign(claims, author.member.id, author.key), topic: claims.topic };
+      if (!sent) return;
+      drafts.set(address, { ...form.save(), sent });
+      const { version } = await send(author.client, patient.id, sent.jws);
+      drafts.delete(address);
+      if (!signal.aborted) location.replace(href("patients", patient.id, "published", sent.topic, String(version)));
+    } catch (error) {
+      if (settled(error)) {
+        sent = shown = undefined;
+        drafts.set(address, form.save());
+      }
+      sending = false;
+      if (signal.aborted) return;
+      publishError = absorb(error);
+      draw();
+    }
+  }
+
+  element.addEventListener("input", ({ target }) => {
+    // An override is given for particular words.
+    if (target === form.text) form.acceptWording.checked = false;
+    changed();
+  });
+  element.addEventListener("submit", (event) => {
+    event.preventDefault();
+    void publish();
+  });
+  // Enter in a date or topic box must not publish a half-written instruction.
+  fields.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target instanceof HTMLInputElement) event.preventDefault();
+  });
+  draw();
+  void preview();
+  every(signal, REFRESH_MS, preview);
+  return element;
+}

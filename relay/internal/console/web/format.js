@@ -1,0 +1,74 @@
+// Names, dates and ages, as a clinician reads them.
+
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+/** Milliseconds by which the relay's clock is ahead of this computer's. */
+let skew = 0;
+
+/** @param {string} relayTime */
+export function setClock(relayTime) {
+  skew = Date.parse(relayTime) - Date.now();
+}
+
+/** The relay's time. */
+export function now() {
+  return Date.now() + skew;
+}
+
+/** The id that the relay makes of a typed name. @param {string} typed */
+export function idOf(typed) {
+  return typed.trim().toLowerCase().split(/\s+/).join("_");
+}
+
+/** @param {string} id */
+export function topicName(id) {
+  return id.charAt(0).toUpperCase() + id.slice(1).replaceAll("_", " ");
+}
+
+/** @param {number} n @param {string} noun */
+export function count(n, noun) {
+  return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+/** "25 September 2026". @param {string | number} time @param {string} [timeZone] */
+export function day(time, timeZone) {
+  return new Date(time).toLocaleDateString("en-GB", { day: "numeric", month: "long", year: "numeric", timeZone });
+}
+
+/** "25 September 2026 at 14:05 BST". @param {string | number} time @param {string} [timeZone] */
+export function moment(time, timeZone) {
+  const clock = new Date(time).toLocaleTimeString("en-GB", { hour: "2-digit", minute: "2-digit", timeZoneName: "short", timeZone });
+  return `${day(time, timeZone)} at ${clock}`;
+}
+
+/** A review or end date. A bare date is stored as its last second. @param {string} time @param {string} timeZone */
+export function deadline(time, timeZone) {
+  const bare = new Date(time).toLocaleTimeString("en-GB", { timeZone }) === "23:59:59";
+  return bare ? day(time, timeZone) : moment(time, timeZone);
+}
+
+/** @param {string} time */
+export function ago(time) {
+  const age = now() - Date.parse(time);
+  if (age < MINUTE) return "just now";
+  if (age < 2 * HOUR) return `${count(Math.floor(age / MINUTE), "minute")} ago`;
+  if (age < 2 * DAY) return `${count(Math.floor(age / HOUR), "hour")} ago`;
+  return `${count(Math.floor(age / DAY), "day")} ago`;
+}
+
+/** @param {Wire.Patient} patient */
+export function born(patient) {
+  return patient.born ? `born ${day(patient.born, "UTC")}` : "date of birth not recorded";
+}
+
+/** @param {Wire.Patient} patient */
+export function nameAndBirth(patient) {
+  return `${patient.name}, ${born(patient)}`;
+}
+
+/** @param {{label: string, listener?: string}} who */
+export function listenerName({ label, listener }) {
+  return listener && listener !== "default" ? `${label} (${listener})` : label;
+}

@@ -1,0 +1,124 @@
+// Picks the page for the address, and draws it.
+import { refused, root } from "./api.js";
+import { byId, h, patch } from "./dom.js";
+import { forgetDrafts } from "./drafts.js";
+import { newKey } from "./jws.js";
+import { href, redraw, verifyHref } from "./navigation.js";
+import { accountPage, lapsedNotices, signedOutPage } from "./pages/account.js";
+import { auditPage } from "./pages/audit.js";
+import { editPage } from "./pages/edit.js";
+import { historyPage } from "./pages/history.js";
+import { joinPage } from "./pages/join.js";
+import { patientsPage } from "./pages/patients.js";
+import { peoplePage } from "./pages/people.js";
+import { planPage } from "./pages/plan.js";
+import { printPage } from "./pages/print.js";
+import { verifyPage } from "./pages/verify.js";
+import { loadSession, SIGNED_OUT } from "./session.js";
+import { action, actions, button, hint, message, reason } from "./widgets.js";
+
+/** @import { Session } from "./session.js" */
+/**
+ * @typedef {object} Visit
+ * @property {Session} session
+ * @property {AbortSignal} signal Aborted when the user leaves the page.
+ * @property {Record<string, string>} params The named parts of the address.
+ */
+
+/** Titles go into the browser's history, so they name no patient. @type {[RegExp, string, (visit: Visit) => Promise<Node>][]} */
+const routes = [
+  [/^join(#(?<secret>.*))?$/, "Join", joinPage],
+  [/^verify(#(?<patient>[\w-]+))?$/, "Check records", verifyPage],
+  [/^(#\/)?$/, "Patients", patientsPage],
+  [/^#\/account$/, "This browser", accountPage],
+  [/^#\/audit(\/(?<patient>[\w-]+))?$/, "Audit trail", auditPage],
+  [/^#\/people$/, "People and devices", peoplePage],
+  [/^#\/patients\/(?<patient>[\w-]+)(\/published\/(?<topic>[\w-]+)\/(?<version>\d+))?$/, "Care plan", planPage],
+  [/^#\/patients\/(?<patient>[\w-]+)\/people$/, "Devices", peoplePage],
+  [/^#\/patients\/(?<patient>[\w-]+)\/print$/, "Printable plan", printPage],
+  [/^#\/patients\/(?<patient>[\w-]+)\/new$/, "New instruction", editPage],
+  [/^#\/patients\/(?<patient>[\w-]+)\/topics\/(?<topic>[\w-]+)$/, "History", historyPage],
+  [/^#\/patients\/(?<patient>[\w-]+)\/topics\/(?<topic>[\w-]+)\/(?<mode>edit|confirm|withdraw)$/, "Change an instruction", editPage],
+];
+
+const main = byId("main");
+let leaving = new AbortController();
+
+function focusPage() {
+  const start = main.querySelector("[data-arrive]") ?? main.querySelector("h1");
+  if (start instanceof HTMLElement) start.focus();
+}
+
+/** @param {Session} session @param {string} title */
+function drawNav({ admin, author }, title) {
+  const links = [
+    ["Patients", href()],
+    ...(admin ? [["People and devices", href("people")], ["Audit trail", href("audit")]] : []),
+    ["Check records", verifyHref()],
+    ["This browser", href("account")],
+  ];
+  patch(byId("nav"), (admin ?? author) && links.map(([name, to]) =>
+    h("a", { href: to, "data-key": name, "aria-current": name === title && "page" }, name)));
+}
+
+function missing() {
+  return message("Page not found",
+    h("p", {}, "There is nothing at this address, or you have not been given access to it. An admin can grant you a patient."),
+    actions(action("Go to your patients", href())));
+}
+
+/** Says why this browser cannot sign, before an invite is spent on it. */
+async function unsupported() {
+  if (!isSecureContext) {
+    return message("This address is not secure",
+      h("p", {}, "The console needs an https:// address, because browsers sign nothing over plain http. Ask whoever runs the relay for one."),
+      hint("Nothing has been used up. An invite for a patient’s device does not need a browser: give it to “unsay join” on the device."));
+  }
+  return newKey().then(() => undefined, () => message("This browser cannot sign instructions",
+    h("p", {}, "It lacks Ed25519 signatures. Open the same link in an up-to-date Chrome, Edge, Firefox or Safari."),
+    hint("Nothing has been used up: an invite will still work there.")));
+}
+
+/** @param {AbortSignal} signal @returns {Promise<Node[]>} */
+async function pageNow(signal) {
+  const address = location.pathname.slice(root.pathname.length) + location.hash;
+  const [pattern, title = "Not found", page] = routes.find(([pattern]) => pattern.test(address)) ?? [];
+  document.title = `${title} · Unsay`;
+  try {
+    const obstacle = await unsupported();
+    if (obstacle) return [obstacle];
+    const session = await loadSession();
+    if (signal.aborted) return [];
+    drawNav(session, title);
+    if (!session.admin && !session.author && page !== joinPage) return [signedOutPage(session)];
+    const params = pattern?.exec(address)?.groups ?? {};
+    return [...(page === joinPage ? [] : lapsedNotices(session)), page ? await page({ session, signal, params }) : missing()];
+  } catch (error) {
+    if (refused(error, "not_found")) return [missing()];
+    return [message("Could not load this page", h("p", {}, reason(error)), actions(button("Try again", redraw, { kind: "primary" })))];
+  }
+}
+
+/** @param {Event} [navigation] Absent on the first draw, when focus is the browser's to place. */
+async function draw(navigation) {
+  leaving.abort();
+  leaving = new AbortController();
+  const { signal } = leaving;
+  // At once: one patient's page must never stand under another's address.
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  main.replaceChildren(h("p", { class: "loading" }, "Loading…"));
+  const page = await pageNow(signal);
+  if (signal.aborted) return;
+  main.replaceChildren(...page);
+  if (navigation) focusPage();
+}
+
+byId("skip").addEventListener("click", focusPage);
+addEventListener("hashchange", draw);
+addEventListener("pageshow", (event) => event.persisted && redraw());
+new BroadcastChannel(SIGNED_OUT).addEventListener("message", () => {
+  leaving.abort();
+  forgetDrafts();
+  redraw();
+});
+void draw();

@@ -1,0 +1,28 @@
+// Writing, changing, re-confirming or withdrawing one instruction.
+import { h } from "../dom.js";
+import { DraftForm } from "../draft-form.js";
+import { editor } from "../editor.js";
+import { topicName } from "../format.js";
+import { becomeAuthor } from "../invite.js";
+import { patientBanner } from "../patient.js";
+import { heading, notice } from "../widgets.js";
+
+/** @param {import("../main.js").Visit} visit */
+export async function editPage({ session, signal, params }) {
+  const { patient, topics } = await session.client.plan(params.patient);
+  const mode = /** @type {import("../draft-form.js").Mode} */ (params.mode ?? "new");
+  const topic = params.topic ?? "";
+  const [title, verb] = {
+    new: ["New instruction", "Sign and publish"],
+    edit: [`Change: ${topicName(topic)}`, "Sign and publish"],
+    confirm: [`Re-confirm: ${topicName(topic)}`, "Sign and re-confirm"],
+    withdraw: [`Withdraw: ${topicName(topic)}`, "Sign and withdraw"],
+  }[mode];
+  const author = session.authorFor(patient.id);
+  const form = new DraftForm(mode, topic, topics.find((revision) => revision.topic === topic), patient.timezone);
+  return h("div", { class: "stack" },
+    patientBanner(patient),
+    heading(title),
+    author ? editor({ form, patient, author, verb, signal })
+      : session.admin ? becomeAuthor(session, patient) : notice("danger", "You cannot publish for this patient."));
+}

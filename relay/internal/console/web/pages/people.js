@@ -1,0 +1,134 @@
+// Members, for the whole relay or for one patient: inviting, granting, revoking, and erasing the patient.
+import { patientPath } from "../api.js";
+import { ask } from "../dialog.js";
+import { h } from "../dom.js";
+import { day, nameAndBirth } from "../format.js";
+import { askInvite } from "../invite.js";
+import { live } from "../live.js";
+import { href } from "../navigation.js";
+import { forPatient, patientBanner } from "../patient.js";
+import { action, actions, badge, button, field, heading, hint, input, notice } from "../widgets.js";
+
+/** @import { Client } from "../api.js" */
+/** @import { Child } from "../dom.js" */
+
+const REFRESH_MS = 3000;
+
+/** @type {Record<Wire.Role, string>} */
+const afterRevoking = {
+  device: "Once it is online it deletes the plan, and sends the patient to their care team. Until then it can still repeat what it holds, so tell the patient.",
+  author: "They can no longer read or publish anything. What they published still stands.",
+  admin: "They can no longer read or manage anything.",
+};
+
+/** @param {Client} client @param {Wire.Member} member @param {Child} whose @param {() => unknown} done */
+function askRevoke(client, member, whose, done) {
+  ask({
+    title: `Revoke ${member.label}?`,
+    body: [h("p", {}, `${afterRevoking[member.role]} Coming back takes a new invite.`), whose],
+    verb: "Revoke access", danger: true, done,
+    act: () => client.post("members", { member: member.id, action: "revoke" }),
+  });
+}
+
+/** @param {Client} client @param {Wire.Member} member @param {Wire.Patient} patient @param {() => unknown} done */
+function askRemove(client, member, patient, done) {
+  ask({
+    title: `Remove ${member.label} from this patient?`,
+    body: [h("p", {}, "They keep their other patients. What they published still stands."), forPatient(patient)],
+    verb: "Remove them", danger: true, done,
+    act: () => client.post("members", { member: member.id, action: "revoke", patient: patient.id }),
+  });
+}
+
+/** @param {Client} client @param {Wire.Member[]} authors @param {Wire.Patient} patient @param {() => unknown} done */
+function askGrant(client, authors, patient, done) {
+  const member = h("select", { name: "member", required: true }, h("option", { value: "" }, "Choose an author"),
+    authors.map(({ id, label }) => h("option", { value: id }, `${label} (${id})`)));
+  ask({
+    title: "Grant this patient to an author",
+    body: [field("Author", member, "They will be able to read and change this plan."), forPatient(patient)],
+    verb: "Grant access", done,
+    act: () => client.post("members", { member: member.value, action: "grant", patient: patient.id }),
+  });
+}
+
+/** @param {Client} client @param {Wire.Patient} patient */
+function askErase(client, patient) {
+  const typed = input("id", { required: true });
+  ask({
+    title: "Erase this patient for good?",
+    body: [
+      h("p", {}, "Their plan, history and receipts are deleted, and their devices revoked. This cannot be undone. Backups made earlier still hold them."),
+      field(`Type their ID, ${patient.id}, to go ahead`, typed),
+      forPatient(patient),
+    ],
+    verb: "Erase for good", danger: true,
+    act: async () => {
+      if (typed.value.trim() !== patient.id) throw new Error(`That is not this patient’s ID. Type ${patient.id}, or cancel.`);
+      await client.send("DELETE", patientPath(patient.id));
+    },
+    done: () => location.assign(href()),
+  });
+}
+
+/** @param {import("../main.js").Visit} visit */
+export async function peoplePage({ session, signal, params }) {
+  const { client, admin, author } = session;
+  const patient = params.patient ? (await client.plan(params.patient)).patient : undefined;
+  const patients = new Map((patient ? [patient] : await client.patients()).map((each) => [each.id, each]));
+
+  /** @param {Wire.Member} member @param {() => unknown} refresh */
+  function row(member, refresh) {
+    const granted = member.patients.flatMap((id) => patients.get(id) ?? []);
+    const whose = member.role === "device" && granted.map(forPatient);
+    const about = member.label;
+    return h("li", { "data-key": member.id },
+      h("div", {},
+        h("p", { class: "badges" }, h("strong", {}, member.label), " ",
+          [admin, author].some((own) => own?.member.id === member.id) && badge("plain", "This browser"),
+          member.internal && badge("plain", "Gets internal notes")),
+        !patient && granted.map((each) => h("p", {}, h("a", { href: href("patients", each.id, "people") }, nameAndBirth(each)))),
+        hint(`Joined on ${day(member.joinedAt)} · Member ${member.id}`)),
+      member.revokedAt ? badge("plain", `Revoked on ${day(member.revokedAt)}`)
+        : patient && member.role === "author" ? button("Remove", () => askRemove(client, member, patient, refresh), { about })
+          : button("Revoke", () => askRevoke(client, member, whose, refresh), { about }));
+  }
+
+  return live(signal, REFRESH_MS, async (refresh) => {
+    const everyone = await client.members();
+    const members = everyone
+      .filter((member) => !patient || member.patients.includes(patient.id))
+      .sort((a, b) => Number(!!a.revokedAt) - Number(!!b.revokedAt) || a.joinedAt.localeCompare(b.joinedAt));
+    /** @param {Wire.Role} role @param {string} title @param {Child[]} buttons */
+    const group = (role, title, ...buttons) => {
+      const rows = members.filter((member) => member.role === role).map((member) => row(member, refresh));
+      return h("section", { class: "group", "data-key": role },
+        h("div", { class: "heading" }, h("h2", {}, title), actions(...buttons)),
+        rows.length > 0 ? h("ul", { class: "rows card" }, rows) : h("p", { class: "card" }, "None yet."));
+    };
+    /** @param {Wire.Role} role @param {string} label */
+    const invite = (role, label) => button(label, () => askInvite(session, role, patient));
+    if (!patient) {
+      return [
+        heading("People and devices"),
+        hint("To invite an author or a device, or to grant a patient, open that patient and choose Devices."),
+        admin && [group("admin", "Admins", invite("admin", "Invite an admin")), group("author", "Authors")],
+        group("device", "Devices"),
+      ];
+    }
+    const others = everyone.filter((member) => member.role === "author" && !member.revokedAt && !member.patients.includes(patient.id));
+    return [
+      patientBanner(patient, "Devices"),
+      heading(admin ? "Devices and authors" : "Their devices"),
+      !members.some((member) => member.role === "device" && !member.revokedAt)
+        && notice("warn", "No device", h("p", {}, "Until one joins, nothing that you publish reaches this patient.")),
+      group("device", "Devices", invite("device", "Invite a device")),
+      admin && [
+        group("author", "Authors", invite("author", "Invite an author"),
+          others.length > 0 && button("Grant to an author", () => askGrant(client, others, patient, refresh))),
+        actions(action("Read their audit trail", href("audit", patient.id)), button("Erase this patient", () => askErase(client, patient), { kind: "caution" })),
+      ],
+    ];
+  });
+}

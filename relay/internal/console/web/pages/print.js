@@ -1,0 +1,48 @@
+// The plan on paper, for the patient and their carers. Internal notes never reach this page.
+import { h } from "../dom.js";
+import { deadline, moment, nameAndBirth, topicName } from "../format.js";
+import { live } from "../live.js";
+import { dates, patientBanner } from "../patient.js";
+import { button, heading, hint, words } from "../widgets.js";
+
+const REFRESH_MS = 5000;
+
+/** @param {import("../main.js").Visit} visit */
+export function printPage({ session: { client }, signal, params }) {
+  return live(signal, REFRESH_MS, async () => {
+    const [{ patient, topics, time }, deliveries] = await Promise.all([client.plan(params.patient), client.deliveries(params.patient)]);
+    const zone = patient.timezone;
+    const spoken = topics.filter((revision) => revision.audience === "user");
+    // Topics whose words are in doubt are named, and their words left off.
+    const doubtful = new Set([
+      ...deliveries.filter(({ status }) => status === "diverged"),
+      ...spoken.filter(({ unreadable }) => unreadable),
+    ].map(({ topic }) => topic));
+    const certain = spoken.filter(({ topic }) => !doubtful.has(topic));
+
+    /** @param {string} topic @param {import("../dom.js").Child[]} children */
+    const entry = (topic, ...children) => h("div", { class: "entry" }, h("h3", {}, topicName(topic)), ...children);
+    /** @param {Wire.Revision} revision */
+    const source = (revision) => hint([`${revision.author}, ${moment(revision.writtenAt, zone)}`, ...dates(revision, zone)].join(" · "));
+    /** @param {string} text */
+    const mark = (text) => h("p", {}, h("strong", {}, text));
+    /** @param {string} title @param {Node[]} entries */
+    const part = (title, entries) => entries.length > 0 && h("section", { "data-key": title }, h("h2", {}, title), entries);
+
+    return [
+      patientBanner(patient, "Print"),
+      heading("Printable plan", button("Print this plan", () => print(), { kind: "primary" })),
+      h("div", { class: "card sheet stack" },
+        h("p", { class: "name" }, `Care plan for ${nameAndBirth(patient)}`),
+        h("p", {}, `Correct on ${moment(time, zone)}. Paper does not update: if the voice assistant says something different, or you are unsure, ask the care team.`),
+        spoken.length === 0 && h("p", {}, "There are no instructions yet."),
+        part("Follow these", certain.filter(({ state }) => state === "active").map((revision) =>
+          entry(revision.topic, words(revision.text), revision.stale && mark("This is past its review date. Check it with the care team."), source(revision)))),
+        part("Ask the care team about these", [...doubtful].map((topic) => entry(topic, mark("This instruction cannot be confirmed.")))),
+        part("No longer apply", certain.filter(({ state }) => state !== "active").map((revision) => (revision.state === "ended"
+          ? entry(revision.topic, mark(`ENDED on ${deadline(revision.endsAt ?? time, zone)}. Ask the care team if you are unsure what to do now.`))
+          : entry(revision.topic, mark(`WITHDRAWN. ${revision.text ? "In the meantime:" : "Ask the care team what to do."}`),
+            revision.text && words(revision.text), source(revision)))))),
+    ];
+  });
+}

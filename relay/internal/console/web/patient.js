@@ -1,0 +1,47 @@
+// Says whose plan this is, and how an instruction stands.
+import { h } from "./dom.js";
+import { born, deadline, nameAndBirth } from "./format.js";
+import { href, verifyHref } from "./navigation.js";
+import { badge, hint, notice, words } from "./widgets.js";
+
+/** Opens every page about a patient. @param {Wire.Patient} patient @param {string} [here] */
+export function patientBanner(patient, here) {
+  const tabs = [
+    ["Care plan", href("patients", patient.id)],
+    ["Devices", href("patients", patient.id, "people")],
+    ["Print", href("patients", patient.id, "print")],
+    ["Check", verifyHref(patient.id)],
+  ];
+  return h("section", { class: "banner", "aria-label": "Patient" },
+    h("p", {}, h("bdi", { class: "name" }, patient.name), " ", h("span", { class: "born" }, born(patient)), " ",
+      h("span", { class: "hint" }, `ID ${patient.id}`)),
+    h("nav", { "aria-label": "This patient" }, tabs.map(([name, to]) => h("a", { href: to, "aria-current": name === here && "page" }, name))));
+}
+
+/** Stands beside a button that acts on a patient. @param {Wire.Patient} patient */
+export function forPatient(patient) {
+  return h("p", { class: "for-patient" }, "For ", h("strong", {}, nameAndBirth(patient)));
+}
+
+/** @param {Wire.Revision} revision */
+export function stateBadges(revision) {
+  return [
+    revision.audience === "assistant" && badge("plain", "Internal: never spoken"),
+    revision.state === "withdrawn" && badge("plain", "Withdrawn"),
+    revision.state === "ended" && badge("plain", "Ended"),
+    revision.stale && badge("warn", "Review due"),
+  ];
+}
+
+/** A revision's words, marked so that ones no longer in force cannot be taken for advice. @param {Wire.Revision} revision */
+export function instruction({ unreadable, state, text }) {
+  if (unreadable) return [notice("danger", "This revision is damaged and cannot be read", h("p", {}, "Tell whoever runs the relay."))];
+  if (state === "withdrawn") return text ? [hint("Withdrawn and not replaced. In the meantime:"), words(text)] : [hint("Withdrawn and not replaced.")];
+  if (state === "ended") return [hint("This has ended and no longer applies:"), words(text, "void")];
+  return [words(text)];
+}
+
+/** @param {{staleAfter?: string, endsAt?: string}} dated @param {string} zone */
+export function dates({ staleAfter, endsAt }, zone) {
+  return [staleAfter && `Review by ${deadline(staleAfter, zone)}`, endsAt && `End date ${deadline(endsAt, zone)}`].filter(Boolean);
+}

@@ -1,0 +1,74 @@
+// Who this browser is: an admin, an author, both or neither.
+import { Client, refused } from "./api.js";
+import { setClock } from "./format.js";
+import { newKey, newToken, sha256 } from "./jws.js";
+import { credentials, forget, save } from "./vault.js";
+
+/** @import { Credential } from "./vault.js" */
+/** @typedef {{member: Wire.Member, client: Client, key: CryptoKey}} Identity */
+
+export class Session {
+  /** @type {Identity | undefined} */
+  admin;
+  /** @type {Identity | undefined} */
+  author;
+  /** Those the relay turns away. @type {{credential: Credential, revoked: boolean}[]} */
+  lapsed = [];
+
+  /** The client that sees most. */
+  get client() {
+    return (this.admin ?? this.author)?.client ?? new Client();
+  }
+
+  /** @param {string} patient */
+  authorFor(patient) {
+    return this.author?.member.patients.includes(patient) ? this.author : undefined;
+  }
+}
+
+/** Asks the relay about each saved identity, so that grants and revocations count at once. */
+export async function loadSession() {
+  const session = new Session();
+  await Promise.all((await credentials()).filter((c) => c.joined).map(async (credential) => {
+    const client = new Client(credential.token);
+    try {
+      /** @type {Wire.Self} */
+      const member = await client.get("me");
+      setClock(member.time);
+      session[member.role === "admin" ? "admin" : "author"] = { member, client, key: credential.key };
+    } catch (error) {
+      if (!refused(error, "revoked", "unauthorized")) throw error;
+      session.lapsed.push({ credential, revoked: error.problem.code === "revoked" });
+    }
+  }));
+  return session;
+}
+
+/**
+ * Redeems an invite for one of these roles, in place of any identity with the same role. The
+ * token and key are saved first: if the answer is lost, joining again finds the same member.
+ * @param {string} secret @param {Wire.Role[]} roles
+ */
+export async function join(secret, roles) {
+  const invite = await sha256(secret);
+  // Two tabs opening one invite must end up with the same token.
+  await navigator.locks.request("unsay join", async () => {
+    const held = await credentials();
+    const credential = held.find((c) => c.invite === invite) ?? { invite, token: newToken(), ...(await newKey()) };
+    await save(credential);
+    const { token, publicKey, joined } = credential;
+    /** @type {Wire.Self} */
+    const { role, label } = await new Client().post("join", { secret, token, publicKey, roles: joined ? [joined.role] : roles });
+    await save({ ...credential, joined: { role, label } }, held.filter((c) => c.joined?.role === role));
+  });
+  // Asks the browser not to evict the key when space is short. It may say no.
+  void navigator.storage?.persist?.();
+}
+
+export async function signOut() {
+  await Promise.all((await credentials()).map(forget));
+  new BroadcastChannel(SIGNED_OUT).postMessage(null);
+}
+
+/** The channel on which other tabs learn that they must clear their screens. */
+export const SIGNED_OUT = "unsay signed out";
