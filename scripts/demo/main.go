@@ -2,6 +2,8 @@
 // does not happen. It needs only Go:
 //
 //	go run ./scripts/demo
+//
+// With --serve it stays up instead, and prints a link to a page where you can try it yourself.
 package main
 
 import (
@@ -33,6 +35,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 	flags := flag.NewFlagSet("demo", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	pace := flags.Duration("pace", speakingPace, "time per spoken word; 0 prints at once")
+	stayUp := flags.Bool("serve", false, "stay up, and print a link to the console beside the patient's speaker")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -46,5 +49,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 		return err
 	}
 	defer func() { err = errors.Join(err, w.close()) }()
+	if *stayUp {
+		return serve(ctx, w, *pace, stdout, stderr)
+	}
 	return play(ctx, w, &transcript{out: stdout}, *pace)
 }
