@@ -1,0 +1,73 @@
+// Package home keeps a device's folder: its enrolment, its locks, and files that
+// are replaced whole. Any number of processes may share one.
+package home
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Home is the path of a device's folder.
+type Home string
+
+// Default returns the folder used when --home is not given.
+func Default() (Home, error) {
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return "", fmt.Errorf("cannot find a folder for this device's files (%w); pass --home", err)
+	}
+	return Home(filepath.Join(dir, "unsay")), nil
+}
+
+// Path returns the path of a file in the home.
+func (h Home) Path(name string) string { return filepath.Join(string(h), name) }
+
+// Lock takes a named lock that other processes respect. It gives up after
+// patience, so that a stopped process cannot hang this one's host.
+func (h Home) Lock(name string, patience time.Duration) (unlock func(), err error) {
+	lock := flock.New(h.Path(name+".lock"), flock.SetPermissions(0o600))
+	held, err := lock.TryLock()
+	if errors.Is(err, os.ErrNotExist) {
+		err = os.MkdirAll(string(h), 0o700)
+	}
+	if err == nil && !held {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		if _, err = lock.TryLockContext(ctx, time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+			return nil, fmt.Errorf("another unsay process is holding %s; stop it if it has hung", lock.Path())
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the folder %s (%w); make it writable or pass another --home", h, err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// Replace writes a file whole and durably, or leaves the old one. The caller
+// holds the lock that guards the file.
+func (h Home) Replace(name string, write func(io.Writer) error) error {
+	temp := h.Path(name + ".new")
+	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(write(f), f.Sync(), f.Close()); err == nil {
+		err = os.Rename(temp, h.Path(name))
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+		return err
+	}
+	if dir, err := os.Open(string(h)); err == nil {
+		_ = dir.Sync() // Windows cannot sync a folder
+		_ = dir.Close()
+	}
+	return nil
+}
