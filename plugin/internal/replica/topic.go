@@ -1,0 +1,91 @@
+package replica
+
+import (
+	"time"
+
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
+)
+
+// Revision is a verified revision. It is stored as its envelope.
+type Revision struct{ record.Revision }
+
+// MarshalText returns the envelope.
+func (r Revision) MarshalText() ([]byte, error) { return []byte(r.Raw), nil }
+
+// UnmarshalText reads an envelope that was verified before it was stored.
+func (r *Revision) UnmarshalText(raw []byte) (err error) {
+	if len(raw) > 0 {
+		r.Revision, err = record.Decode(string(raw))
+	}
+	return err
+}
+
+func (r Revision) wordsAt(t time.Time) speech.Words {
+	return speech.Words{Text: r.Text, State: r.StateAt(t)}
+}
+
+// means reports whether r and o ask the same of the patient, now and later.
+func (r Revision) means(o Revision) bool {
+	return r.Version > 0 && o.Version > 0 && r.Audience == o.Audience && r.Action == o.Action &&
+		r.EndsAt.Equal(o.EndsAt) && speech.SameWords(r.Text, o.Text)
+}
+
+// Origin is the revision that introduced a topic's present words.
+type Origin struct {
+	Version record.Version `json:"version"`
+	Author  string         `json:"author"`
+	At      time.Time      `json:"at"`
+	JWS     record.Hash    `json:"jws"`
+}
+
+// Line is the end of a chain of revisions.
+type Line struct {
+	Head   Revision `json:"head"` // version 0 if no revision could be read
+	Origin Origin   `json:"origin"`
+}
+
+func (l Line) extend(r Revision) Line {
+	if l.Head.Version == 0 || !l.Head.wordsAt(r.WrittenAt).Same(r.wordsAt(r.WrittenAt)) {
+		l.Origin = Origin{Version: r.Version, Author: r.Author, At: r.WrittenAt, JWS: record.HashOf(r.JWS)}
+	}
+	l.Head = r
+	return l
+}
+
+// Topic is what the device holds of one instruction.
+type Topic struct {
+	ID string `json:"id"`
+	Line
+	// Seq is a position in the log at or after the topic's last revision.
+	Seq uint64 `json:"seq"`
+	// Ended is set once the relay's clock has certainly passed the end date, and
+	// stays set: a clock that steps back must not reinstate an instruction.
+	Ended bool `json:"ended,omitempty"`
+	// Unreadable means that the relay's newest revision failed verification.
+	Unreadable bool `json:"unreadable,omitempty"`
+	// Fork is the relay's chain, while the device declines to follow it.
+	Fork     *Line `json:"fork,omitempty"`
+	Diverged bool  `json:"diverged,omitempty"`
+	// Passed holds the JWS hashes of replaced words whose replacement the relay
+	// has lost. Their prev is current again, so the relay would take a replay.
+	Passed []record.Hash `json:"passed,omitempty"`
+}
+
+// Held reports whether the device has any words for the topic.
+func (t Topic) Held() bool { return t.Head.Version > 0 }
+
+// Spoken reports whether the topic has words meant for the listener.
+func (t Topic) Spoken() bool { return t.Head.Audience == record.User }
+
+// Sound reports whether the device's words are the relay's, as of the last sync.
+func (t Topic) Sound() bool { return !t.Unreadable && t.Fork == nil }
+
+// Words returns the present words and their state.
+func (t Topic) Words() speech.Words {
+	w := t.Head.wordsAt(t.Head.WrittenAt)
+	if t.Ended {
+		w.State = record.Ended
+	}
+	return w
+}
