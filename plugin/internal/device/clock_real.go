@@ -1,0 +1,7 @@
+//go:build !clockfault
+
+package device
+
+import "time"
+
+func wallFault() time.Duration { return 0 }

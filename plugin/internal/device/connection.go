@@ -1,0 +1,182 @@
+package device
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/unsay/unsay/plugin/internal/replica"
+	"github.com/unsay/unsay/shared/client"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+const (
+	// syncLimit is how long a sync may go without any frame before a redial.
+	syncLimit = 3 * time.Second
+	// saveEvery spares a device's flash: after a crash, an age is overstated by this at most.
+	saveEvery = time.Minute
+)
+
+var errSilent = errors.New("the relay has stopped answering")
+
+// connection is one websocket to the relay. One goroutine owns its fields.
+type connection struct {
+	*Device
+	stream *client.Stream
+	scope  replica.Scope
+
+	// Tickets: the dial's, the latest sync's, and the latest answered.
+	opening, sent, answered uint64
+	batch                   *replica.Batch
+	heardAt                 instant // the last frame that showed the relay can read its store
+	watchdog                *time.Timer
+	outbox                  outbox
+}
+
+func (c *connection) run(ctx context.Context) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	frames := make(chan wire.Frame)
+	var reader sync.WaitGroup
+	reader.Go(func() {
+		for ctx.Err() == nil {
+			frame, err := c.stream.Read()
+			if err != nil {
+				cancel(err)
+				return
+			}
+			select {
+			case frames <- frame:
+			case <-ctx.Done():
+			}
+		}
+	})
+	context.AfterFunc(ctx, func() { _ = c.stream.Close() })
+	defer c.saveConfirmation()
+	defer reader.Wait()
+
+	c.heardAt, c.watchdog = now(), time.NewTimer(silenceLimit)
+	for ctx.Err() == nil {
+		var err error
+		select {
+		case frame := <-frames:
+			err = c.receive(frame)
+		case <-c.fresh.wake:
+		case <-c.report:
+			c.outbox.schedule()
+		case <-c.outbox.due:
+			err = c.sendReceipts()
+		case <-c.watchdog.C:
+			err = errSilent
+		case <-ctx.Done():
+		}
+		if err == nil && c.heardAt.age() > silenceLimit {
+			err = errors.New("the device slept, or its clock was set")
+		}
+		if err == nil && c.sent == c.answered && c.fresh.waiting(c.sent) {
+			err = c.sync()
+		}
+		if err != nil {
+			cancel(err)
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// sync asks for whatever follows the replica's cursor. One is outstanding at a time.
+func (c *connection) sync() error {
+	c.sent = c.fresh.take()
+	frame := wire.Frame{Type: wire.FrameSync, ID: c.sent}
+	if err := c.View(func(v View) { frame.Cursor = v.Plan.Sync().Cursor }); err != nil {
+		return err
+	}
+	c.watchdog.Reset(syncLimit)
+	return c.stream.Write(frame)
+}
+
+func (c *connection) receive(frame wire.Frame) error {
+	// A frame that waited in the socket while the device slept is not news.
+	if c.heardAt.age() > silenceLimit {
+		return nil
+	}
+	switch frame.Type {
+	case wire.FrameAck:
+		return c.acknowledge(frame.ID)
+	case wire.FrameChanges, wire.FrameHeartbeat:
+	default:
+		return nil
+	}
+	heard := reading{relay: frame.Time, at: now()}
+	c.heardAt = heard.at
+	if frame.Type == wire.FrameChanges || c.answered == c.sent {
+		c.watchdog.Reset(silenceLimit) // heartbeats do not excuse an unanswered sync
+	}
+
+	level, err := c.apply(frame, heard)
+	if err != nil || frame.More {
+		return err
+	}
+	c.outbox.schedule()
+	ticket := frame.ID
+	if c.answered == 0 && frame.Type == wire.FrameChanges {
+		ticket = c.opening
+	}
+	answers := ticket == c.sent && c.answered != c.sent
+	if answers {
+		c.answered = ticket
+	}
+	idle := c.answered == c.sent
+	switch {
+	case !level && idle:
+		c.fresh.doubt(0, nil, false)
+		err = c.sync()
+	case level && idle && (answers || frame.Type == wire.FrameHeartbeat) && !frame.Time.IsZero():
+		// A push does not confirm: it was the head once, but a later one may have been lost.
+		c.fresh.confirm(c.answered, heard)
+	}
+	c.Announce()
+	return err
+}
+
+// apply takes a frame into the replica, and reports whether the replica is then at its cursor.
+func (c *connection) apply(frame wire.Frame, heard reading) (level bool, err error) {
+	page := replica.Verify(frame.Changes, c.scope)
+	err = c.View(func(v View) {
+		if frame.Type == wire.FrameChanges {
+			if c.batch = v.Plan.Add(c.batch, page); c.batch != nil && !frame.More {
+				c.commit(v, heard.relay)
+				c.batch = nil
+			}
+		}
+		saved := v.Plan.Sync()
+		level = saved.Cursor == frame.Cursor
+		if level && !frame.Time.IsZero() && (len(frame.Revisions) > 0 || heard.relay.Sub(saved.ConfirmedAt).Abs() > saveEvery) {
+			v.Plan.Confirm(heard.relay, heard.skew())
+		}
+	})
+	if frame.Reset {
+		c.outbox.resend()
+	}
+	return level, err
+}
+
+func (c *connection) commit(v View, at time.Time) {
+	// The receipts of the revisions being replaced are settled while they still stand.
+	var touched []replica.Topic
+	for _, id := range c.batch.Topics() {
+		touched = append(touched, v.Plan.Topic(id))
+	}
+	c.receipts.Refresh(touched, at)
+	c.receipts.Skip(v.Plan.Commit(c.batch), at)
+	v.Plan.Expire(at)
+}
+
+func (c *connection) saveConfirmation() {
+	if _, last, _ := c.fresh.status(); c.answered > 0 && !last.relay.IsZero() {
+		_ = c.View(func(v View) { // the saved time only words an age
+			if last.relay.After(v.Plan.Sync().ConfirmedAt) {
+				v.Plan.Confirm(last.relay, last.skew())
+			}
+		})
+	}
+}

@@ -1,0 +1,168 @@
+// Package device keeps a home's replica in step with its relay, sends the
+// receipts, and says how far the replica can be trusted. Run owns the link;
+// everything else reads and writes through View.
+package device
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/unsay/unsay/plugin/internal/heard"
+	"github.com/unsay/unsay/plugin/internal/home"
+	"github.com/unsay/unsay/plugin/internal/replica"
+	"github.com/unsay/unsay/plugin/internal/statelog"
+	"github.com/unsay/unsay/shared/record"
+)
+
+// Config says which home to use, and for whom.
+type Config struct {
+	Home home.Home
+	// Listener is whose ledger this process writes; empty if it serves nobody.
+	Listener string
+	// Invite, if set, is redeemed in the background unless the home has used it before.
+	Invite string
+	Log    *slog.Logger
+}
+
+// Device is one process's hold on a home.
+type Device struct {
+	Config
+	state    *statelog.Log
+	plan     *replica.Plan
+	ledger   *heard.Ledger
+	receipts *heard.Receipts
+	fresh    *freshness
+	started  instant
+	report   chan struct{} // tells the link that receipts may have changed
+
+	mu        sync.Mutex
+	enrolment *enrolment // nil until first read
+	watchers  map[chan struct{}]struct{}
+}
+
+// New touches neither disk nor network, so that a handshake never waits on it.
+func New(config Config) *Device {
+	d := &Device{Config: config, fresh: newFreshness(), started: now(), report: make(chan struct{}, 1), watchers: map[chan struct{}]struct{}{}}
+	d.state = statelog.New(d.Home, d.Log, func() {
+		if d.Listener != "" {
+			d.ledger.Enter(d.Listener)
+		}
+		d.ledger.MarkGap()
+		d.plan.Restart(true)
+	})
+	d.plan = replica.New(d.state)
+	d.ledger = heard.NewLedger(d.state)
+	d.receipts = heard.NewReceipts(d.ledger)
+	return d
+}
+
+// View is the device's state, valid until the function it was passed to returns.
+type View struct {
+	home.Enrolment
+	Plan   *replica.Plan
+	Ledger *heard.Ledger
+	Heard  heard.Listener
+	Zone   *time.Location
+	// Confirmed means that the link is healthy and the replica is at the relay's
+	// head. Otherwise Cause may say why not.
+	Confirmed   bool
+	Cause       error
+	ConfirmedAt time.Time // zero if never
+	// Now is the best estimate of the relay's clock. While unconfirmed it leans on
+	// the device's own, so it words ages and never decides what is owed.
+	Now time.Time
+}
+
+// Why a device has no plan to show.
+var (
+	ErrRevoked    = errors.New("this device has been revoked")
+	ErrUnenrolled = errors.New("this device has not joined a relay")
+	errOtherPlan  = errors.New("this home holds another patient's plan; join with an invite for that patient, or pass another --home")
+)
+
+// View runs fn with the state locked. It must do no other I/O.
+func (d *Device) View(fn func(View)) error {
+	e := d.currentEnrolment()
+	if e.err != nil {
+		return e.err
+	}
+	var refusal error
+	err := d.state.Do(func() {
+		saved := d.plan.Sync()
+		if saved.Patient != "" && saved.Patient != e.Patient {
+			refusal = errOtherPlan
+			return
+		}
+		v := View{Enrolment: e.Enrolment, Plan: d.plan, Ledger: d.ledger, Heard: d.ledger.Listener(d.Listener), Zone: e.zone}
+		var last reading
+		v.Confirmed, last, v.Cause = d.fresh.status()
+		v.Confirmed = v.Confirmed && saved.Cursor != ""
+		skew := last.skew()
+		if last.relay.IsZero() {
+			last, skew = reading{relay: saved.ConfirmedAt, at: d.started}, saved.Skew
+		}
+		v.ConfirmedAt, v.Now = last.relay, last.certain()
+		d.plan.Expire(v.Now)
+		if estimate := now().wall.Add(skew); !v.Confirmed && estimate.After(v.Now) {
+			v.Now = estimate
+		}
+		if d.Listener != "" {
+			d.ledger.Enter(d.Listener)
+		}
+		fn(v)
+	})
+	return errors.Join(err, refusal)
+}
+
+// Confirm checks the replica against the relay's head, for under a second.
+// The next View shows the result.
+func (d *Device) Confirm(ctx context.Context) { d.fresh.await(ctx) }
+
+// Healthy reports whether pushes are arriving, so that Confirm can be skipped.
+func (d *Device) Healthy() bool {
+	confirmed, _, _ := d.fresh.status()
+	return confirmed
+}
+
+// LedgerChanged has the receipts sent soon.
+func (d *Device) LedgerChanged() { signal(d.report) }
+
+// Watch returns a channel that is signalled after the plan may have changed.
+func (d *Device) Watch() (changed <-chan struct{}, stop func()) {
+	c := make(chan struct{}, 1)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.watchers[c] = struct{}{}
+	return c, func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.watchers, c)
+	}
+}
+
+// Announce signals every watcher.
+func (d *Device) Announce() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for c := range d.watchers {
+		signal(c)
+	}
+}
+
+// Fetch gets from the relay a revision too old to be in the replica.
+func (d *Device) Fetch(ctx context.Context, uri record.URI) (record.Revision, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	found, err := d.currentEnrolment().Client().Revision(ctx, uri.Patient, uri.Topic, uri.Version)
+	if err != nil {
+		return record.Revision{}, err
+	}
+	r, err := record.Open(found.Envelope)
+	if err == nil && (r.Patient != uri.Patient || r.Topic != uri.Topic || r.Audience != uri.Audience || r.Version != uri.Version) {
+		err = errors.New("the relay sent another revision")
+	}
+	return r, err
+}
