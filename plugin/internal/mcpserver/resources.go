@@ -1,0 +1,169 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/replica"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
+)
+
+const (
+	correctionsURI = "unsay://corrections"
+	plainText      = "text/plain"
+)
+
+// locate finds the topic that a URI names. A patient or audience that was not
+// granted is simply missing. A near miss gets the right spelling.
+func locate(v device.View, raw string) (record.URI, replica.Topic, error) {
+	tidy := strings.TrimRight(strings.ToLower(strings.TrimSpace(raw)), "/")
+	if tidy == correctionsURI {
+		return record.URI{}, replica.Topic{}, fmt.Errorf("no resource is spelled that way; use %s", correctionsURI)
+	}
+	uri, _ := record.ParseURI(tidy)
+	t := v.Plan.Topic(uri.Topic)
+	if t.ID == "" || uri.Patient != v.Patient {
+		if !v.Confirmed {
+			return uri, t, errors.New("no such resource in this device's copy of the plan, which is UNCONFIRMED: the relay could not be asked")
+		}
+		return uri, t, errors.New("no such resource; resources/list and list_topics name the ones there are")
+	}
+	if t.Held() {
+		uri.Audience = t.Head.Audience
+	}
+	if uri.String() != raw {
+		return uri, t, fmt.Errorf("no resource is spelled that way; use %s", uri)
+	}
+	return uri, t, nil
+}
+
+// subscribable returns an error unless a subscription to raw would fire.
+func subscribable(d *device.Device, raw string) (refusal error) {
+	if raw == correctionsURI {
+		return nil
+	}
+	err := d.View(func(v device.View) {
+		var uri record.URI
+		var t replica.Topic
+		uri, t, refusal = locate(v, raw)
+		if uri.Version != 0 && uri.Patient == v.Patient && t.ID != "" {
+			refusal = fmt.Errorf("a version never changes, so that subscription would never fire; use %s", uriOf(v, t))
+		}
+	})
+	if err != nil {
+		return errors.New(unavailable(err))
+	}
+	return refusal
+}
+
+func (c *Call) readResource(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
+	item := mcp.TextResourceContents{URI: request.Params.URI, MIMEType: plainText}
+	var refusal error
+	err := c.session.server.device.View(func(v device.View) {
+		if item.URI == correctionsURI {
+			item.Text, item.Meta = c.readCorrections(v)
+		} else {
+			item.Text, item.Meta, refusal = c.readTopic(v, item.URI)
+		}
+	})
+	code := mcp.RESOURCE_NOT_FOUND
+	if server.IsModernRequest(ctx) {
+		code = mcp.INVALID_PARAMS
+	}
+	switch {
+	case err != nil && item.URI == correctionsURI:
+		item.Text = unconfirmed(unavailable(err)).String()
+		item.Meta = map[string]any{"unsay/confirmed": false, "unsay/corrections": []correction{}}
+	case hasNoPlan(err):
+		return nil, server.NewHandlerError(rpcError{code, unavailable(err)})
+	case err != nil:
+		return nil, server.NewHandlerError(rpcError{mcp.INTERNAL_ERROR, unavailable(err)})
+	case refusal != nil:
+		return nil, server.NewHandlerError(rpcError{code, refusal.Error()})
+	}
+	return []mcp.ResourceContents{item}, nil
+}
+
+func (c *Call) readCorrections(v device.View) (string, map[string]any) {
+	r := c.compose(v, replica.Topic{}, true)
+	meta := map[string]any{}
+	if len(r.corrections) == 1 && r.corrections[0].topic.Held() && c.serving != "" {
+		meta = r.topicMeta(r.corrections[0].topic)
+	}
+	meta["unsay/confirmed"], meta["unsay/corrections"] = r.noteDoubts(), r.corrections
+	return r.text(""), r.withSpeech(meta)
+}
+
+func (c *Call) readTopic(v device.View, raw string) (string, map[string]any, error) {
+	uri, t, err := locate(v, raw)
+	switch {
+	case err != nil:
+		return "", nil, err
+	case uri.Version > t.Head.Version:
+		return "", nil, fmt.Errorf("this device has no version %d; the current one is at %s", uri.Version, uriOf(v, t))
+	case uri.Version != 0 && uri.Version != t.Head.Version:
+		return c.readSuperseded(v, t, uri.Version)
+	}
+	r := c.compose(v, t, false)
+	meta := map[string]any{"unsay/confirmed": false}
+	if r.gives() {
+		meta = r.topicMeta(t)
+	}
+	return r.text(r.instruction()), r.withSpeech(meta), nil
+}
+
+// readSuperseded gives an old version as history. It neither reads nor writes the ledger.
+func (c *Call) readSuperseded(v device.View, t replica.Topic, version record.Version) (string, map[string]any, error) {
+	old, kept := v.Plan.Replaced(t.ID, version)
+	if !kept {
+		if old = c.fetched; old.Version != version {
+			return "", nil, fmt.Errorf("version %d is SUPERSEDED, and its words cannot be fetched from the relay now; the current one is at %s", version, uriOf(v, t))
+		}
+	}
+	c.session.server.digression = t.ID
+	lines := []string{fmt.Sprintf("[SUPERSEDED: this is version %d, of %s, and is not to be followed. Version %d replaced it. The current one is version %d, at %s]",
+		version, speech.Date(old.WrittenAt, v.Zone), version+1, t.Head.Version, uriOf(v, t))}
+	if old.Audience == record.Assistant {
+		lines = []string{internalNote, lines[0]}
+	}
+	if old.Action == record.Withdraw {
+		lines = append(lines, "[WITHDRAWN: this version withdrew the instruction.]")
+	}
+	meta := revisionMeta(old)
+	meta["unsay/stale"], meta["unsay/confirmed"], meta["unsay/gloss"] = true, v.Confirmed && t.Sound(), []speech.Gloss{}
+	return join("\n", append(lines, old.Text)...), meta, nil
+}
+
+func revisionMeta(r record.Revision) map[string]any {
+	return map[string]any{
+		"unsay/version": r.Version, "unsay/versionHash": r.Hash, "unsay/prevHash": r.Prev,
+		"unsay/audience": r.Audience, "unsay/lastModified": r.WrittenAt.Format(time.RFC3339Nano),
+	}
+}
+
+func (r *reply) topicMeta(t replica.Topic) map[string]any {
+	meta := revisionMeta(t.Head.Revision)
+	meta["unsay/state"], meta["unsay/stale"] = t.Words().State, t.Head.StaleAt(r.Now)
+	meta["unsay/confirmed"], meta["unsay/gloss"] = r.Confirmed && t.Sound(), r.glosses(t)
+	if c := r.correction(t.ID); c != nil {
+		meta["unsay/previousVersion"], meta["unsay/previousValue"] = c.previous.Version, c.previous.Text
+	}
+	return meta
+}
+
+func (r *reply) withSpeech(meta map[string]any) map[string]any {
+	for key, value := range map[string]string{"unsay/retraction": r.retractions(" "), "unsay/speech": r.speech(), "unsay/playbackId": r.playbackID} {
+		if value != "" {
+			meta[key] = value
+		}
+	}
+	return meta
+}

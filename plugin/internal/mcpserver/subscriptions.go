@@ -1,0 +1,181 @@
+package mcpserver
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/replica"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
+)
+
+// listen is an open subscriptions/listen.
+type listen struct {
+	id     mcp.RequestId
+	filter mcp.SubscriptionFilter
+	out    Writer
+	result mcp.JSONRPCMessage // sent if the server ends it
+}
+
+// mark is what a host knows of a topic. The revision decides whether the topic's
+// subscribers are told, and the words whether those of the corrections are.
+type mark struct {
+	uri      string
+	hash     record.Hash
+	sound    bool
+	words    speech.Words
+	diverged bool
+}
+
+func markOf(v device.View, t replica.Topic) mark {
+	return mark{uri: uriOf(v, t), hash: t.Head.Hash, sound: t.Sound(), words: t.Words(), diverged: t.Diverged}
+}
+
+// subscribe answers a subscribe or acknowledges a listen, and only then starts it.
+func (c *Call) subscribe(reply mcp.JSONRPCMessage) error {
+	s := c.session
+	if _, ok := reply.(mcp.JSONRPCResponse); !ok {
+		return c.write(reply)
+	}
+	slices.Sort(c.accepted)
+	l := &listen{out: s.push, filter: mcp.SubscriptionFilter{ResourceSubscriptions: slices.Compact(c.accepted)}}
+	if c.Method == mcp.MethodResourcesSubscribe {
+		if err := c.write(reply); err != nil {
+			return err
+		}
+		s.subscribed[c.Params.URI] = true
+	} else {
+		l.id, l.out, l.result = c.ID, c.out, reply
+		l.filter.ResourcesListChanged = c.Params.Notifications.ResourcesListChanged
+		if err := l.notify(mcp.MethodNotificationSubscriptionsAcknowledged, map[string]any{"notifications": l.filter}, nil); err != nil {
+			return err
+		}
+		if l.filter.IsEmpty() {
+			return c.write(reply)
+		}
+		s.listens[c.ID.String()] = l
+	}
+	owed := s.owedURIs()
+	for _, uri := range l.filter.ResourceSubscriptions {
+		if owed[uri] {
+			l.updated(uri, true)
+		}
+	}
+	return nil
+}
+
+func (s *Session) endListens() {
+	for _, l := range s.listens {
+		_ = l.out.send(l.result) // the host may be gone
+	}
+	clear(s.listens)
+}
+
+func (l *listen) notify(method string, params, meta map[string]any) error {
+	all := map[string]any{}
+	maps.Copy(all, meta)
+	if !l.id.IsNil() {
+		all[mcp.MetaKeySubscriptionID] = l.id
+	}
+	if len(all) > 0 {
+		params["_meta"] = all
+	}
+	return l.out.notify(method, params)
+}
+
+// updated ignores a failed write: the transport ends the session, and what is owed stays owed.
+func (l *listen) updated(uri string, owed bool) {
+	_ = l.notify(mcp.MethodNotificationResourceUpdated, map[string]any{"uri": uri}, map[string]any{"unsay/owed": owed})
+}
+
+// audience returns the open listens, and the legacy subscriptions as one more.
+func (s *Session) audience() []*listen {
+	legacy := &listen{out: s.push, filter: mcp.SubscriptionFilter{
+		ResourceSubscriptions: slices.Collect(maps.Keys(s.subscribed)),
+		ResourcesListChanged:  s.initialized.Load(),
+	}}
+	return append(slices.Collect(maps.Values(s.listens)), legacy)
+}
+
+func (s *Session) updated(uri string, owed bool) {
+	for _, l := range s.audience() {
+		if slices.Contains(l.filter.ResourceSubscriptions, uri) {
+			l.updated(uri, owed)
+		}
+	}
+}
+
+func (s *Session) owedURIs() map[string]bool {
+	owed := map[string]bool{}
+	_ = s.server.device.View(func(v device.View) { // with no plan, nothing is owed
+		owed[correctionsURI] = v.Heard.Gap()
+		for _, t := range owedTopics(v) {
+			owed[uriOf(v, t)], owed[correctionsURI] = true, true
+		}
+	})
+	return owed
+}
+
+// announceCorrections tells subscribers again, if anything is owed.
+func (s *Session) announceCorrections() {
+	if s.owedURIs()[correctionsURI] {
+		s.updated(correctionsURI, true)
+	}
+}
+
+// learn notes that the host has been handed these words, so that news of them
+// does not cut short the very reply that carries them.
+func (s *Session) learn(served []mark) {
+	for _, m := range served {
+		if known, ok := s.seen[m.uri]; ok {
+			known.words, known.diverged = m.words, m.diverged
+			s.seen[m.uri] = known
+		}
+	}
+}
+
+// announce notifies the host of what has changed since it last did.
+func (s *Session) announce() {
+	before, present := s.seen, map[string]mark{}
+	revised, correction := map[string]bool{}, false
+	err := s.server.device.View(func(v device.View) {
+		for _, t := range v.Plan.Topics() {
+			m := markOf(v, t)
+			old := before[m.uri]
+			if m.hash == old.hash && m.sound == old.sound && m.diverged == old.diverged {
+				present[m.uri] = old // an end date that passes notifies nobody
+				continue
+			}
+			present[m.uri] = m
+			revised[m.uri] = owes(v, t)
+			correction = correction || (revised[m.uri] && (!m.words.Same(old.words) || m.diverged && !old.diverged))
+		}
+	})
+	if err != nil && !hasNoPlan(err) {
+		return
+	}
+	if s.seen = present; before == nil {
+		return
+	}
+	if correction {
+		s.updated(correctionsURI, true)
+	}
+	for uri := range before {
+		if _, still := present[uri]; !still {
+			revised[uri] = false
+		}
+	}
+	listChanged := len(before) != len(present)
+	for _, uri := range slices.Sorted(maps.Keys(revised)) {
+		s.updated(uri, revised[uri])
+		listChanged = listChanged || before[uri].uri == ""
+	}
+	for _, l := range s.audience() {
+		if listChanged && l.filter.ResourcesListChanged {
+			_ = l.notify(mcp.MethodNotificationResourcesListChanged, map[string]any{}, nil)
+		}
+	}
+}

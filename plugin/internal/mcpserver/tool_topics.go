@@ -1,0 +1,132 @@
+package mcpserver
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/replica"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
+)
+
+// listing describes a topic without its words.
+type listing struct {
+	Topic     string          `json:"topic"`
+	URI       string          `json:"uri"`
+	Version   record.Version  `json:"version"`
+	State     record.State    `json:"state"`
+	Stale     bool            `json:"stale"`
+	Audience  record.Audience `json:"audience"`
+	Author    string          `json:"author"`
+	ChangedAt time.Time       `json:"changedAt"`
+	Age       string          `json:"age"`
+	// Reconfirmed means that the latest revision kept the words of the one before.
+	Reconfirmed bool `json:"reconfirmed"`
+}
+
+// list describes topics, as fields and as lines of text.
+func list(v device.View, topics []replica.Topic) ([]listing, string) {
+	listings, lines := []listing{}, []string{}
+	for _, t := range topics {
+		if !t.Held() {
+			continue // its note names it
+		}
+		l := listing{
+			Topic: t.ID, URI: uriOf(v, t), Version: t.Head.Version, State: t.Words().State, Stale: t.Head.StaleAt(v.Now), Audience: t.Head.Audience,
+			Author: t.Head.Author, ChangedAt: t.Head.WrittenAt, Age: speech.Age(v.Now.Sub(t.Head.WrittenAt)), Reconfirmed: t.Origin.Version != t.Head.Version,
+		}
+		verb := "written"
+		if l.Reconfirmed {
+			verb = "re-confirmed in the same words"
+		}
+		line := fmt.Sprintf("- %s: version %d, %s by %s %s", l.Topic, l.Version, verb, l.Author, speech.Ago(l.ChangedAt, v.Now, v.Zone))
+		if l.Stale {
+			line += " [STALE]"
+		}
+		if l.State != record.Active {
+			line += " [" + strings.ToUpper(string(l.State)) + "]"
+		}
+		if !t.Spoken() {
+			line += " [INTERNAL]"
+		}
+		listings, lines = append(listings, l), append(lines, line)
+	}
+	return listings, strings.Join(lines, "\n")
+}
+
+func listTopics(c *Call, v device.View, _ map[string]any) toolResult {
+	r := c.compose(v, replica.Topic{}, true)
+	topics, text := list(v, v.Plan.Topics())
+	switch {
+	case len(topics) > 0:
+		text = "Topics in the care plan:\n" + text
+	case v.Confirmed:
+		text = "The care plan has no instructions yet."
+	}
+	return r.result(toolResult{text: text, fields: map[string]any{"topics": topics, "confirmed": r.noteDoubts()}})
+}
+
+// findTopic takes a topic as a person or a model might write it.
+func findTopic(v device.View, typed string) replica.Topic {
+	if uri, err := record.ParseURI(typed); err == nil && uri.Patient == v.Patient && uri.Version == 0 {
+		typed = uri.Topic
+	}
+	id, _ := record.ParseID(typed)
+	if t := v.Plan.Topic(id); t.ID != "" {
+		return t
+	}
+	var alike []replica.Topic
+	for _, t := range v.Plan.Topics() {
+		if strings.ReplaceAll(t.ID, "-", "_") == strings.ReplaceAll(id, "-", "_") {
+			alike = append(alike, t)
+		}
+	}
+	if len(alike) != 1 {
+		return replica.Topic{}
+	}
+	return alike[0]
+}
+
+func getInstruction(c *Call, v device.View, arguments map[string]any) toolResult {
+	typed, _ := arguments["topic"].(string)
+	t := findTopic(v, typed)
+	r := c.compose(v, t, true)
+	own := toolResult{fields: map[string]any{}}
+	if t.ID == "" {
+		return r.result(own.fail(noSuchTopic(v, typed)))
+	}
+	own.fields["topic"], own.fields["uri"], own.fields["confirmed"] = t.ID, uriOf(v, t), v.Confirmed && t.Sound()
+	if !r.gives() {
+		return r.result(own.fail(join(" ", "No instruction is available.", r.answer())))
+	}
+	own.fields["version"], own.fields["author"], own.fields["audience"] = t.Head.Version, t.Head.Author, t.Head.Audience
+	own.fields["state"], own.fields["stale"] = t.Words().State, t.Head.StaleAt(v.Now)
+	own.fields["instruction"], own.fields["gloss"] = t.Head.Text, r.glosses(t)
+	own.text = r.instruction()
+	if len(r.corrections) > 0 {
+		own.text = "Current instruction about " + speech.TopicName(t.ID) + ":\n" + own.text
+	}
+	return r.result(own)
+}
+
+// noSuchTopic does not echo what was asked, which could be made to sound like an instruction.
+func noSuchTopic(v device.View, typed string) string {
+	problem := "The care plan has no such topic."
+	if strings.TrimSpace(typed) == "" {
+		problem = "get_instruction needs a topic, as text."
+	} else if !v.Confirmed {
+		problem = "This device’s copy of the care plan has no such topic."
+	}
+	var ids []string
+	for _, t := range v.Plan.Topics() {
+		if t.Head.Audience != record.Assistant {
+			ids = append(ids, t.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return problem + " Send the listener to their care team."
+	}
+	return problem + " The topics are: " + strings.Join(ids, ", ") + ". If none fits, send the listener to their care team."
+}
