@@ -23,7 +23,7 @@ class Patient:
     def __init__(self, bins, admin, folder):
         self.id = f"p{next(self.ids)}"
         self.ctl = lambda *args: run(bins / "unsayctl", f"--home={folder / 'author'}", *args)
-        self.home = folder / "the device"
+        self.home = folder / f"{self.id} device"
         mine = f"--patient={self.id}"
         admin("patient", "add", self.id, "--name=Pat Example (fictional)", "--timezone=Europe/London")
         self.ctl("join", admin("invite", "author", "--label=Your physio", mine))

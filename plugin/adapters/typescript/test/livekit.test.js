@@ -158,7 +158,7 @@ describe('a LiveKit session', { concurrency: 4, timeout: 300_000 }, () => {
     await room.heard(2);
     assertRetracts(room.speaker.played[1].text, PARTIAL, FULL);
     assert.deepEqual(room.speaker.played.slice(2), [{ text: 'You have two topics.', cut: false }]);
-    assert.match(room.agent.runs.at(-1).at(-1).output, /^This correction has been said aloud.*wound.care/s);
+    assert.match(room.agent.runs.at(-1).at(-1).output, /^"This correction has been said aloud.*wound.care/s);
     await patient.sees('weight_bearing', 'played');
   });
 
@@ -170,6 +170,26 @@ describe('a LiveKit session', { concurrency: 4, timeout: 300_000 }, () => {
     await patient.publish('weight_bearing', FULL);
     assert.equal((await room.heard(1)).cut, true);
     assertRetracts((await room.heard(2)).text, PARTIAL, FULL);
+  });
+
+  it('keeps a dose whole on its way through the sentence splitter', async (t) => {
+    const { patient, room } = await told(t);
+    const dose = 'Take 2.5 mg, 1-2 times a day, before you walk.';
+    await patient.publish('weight_bearing', dose, '--accept-wording');
+    assertRetracts((await room.heard(1)).text, PARTIAL, dose);
+  });
+
+  it('does not call a retraction finished when the synthesiser failed half-way', async (t) => {
+    const { patient, room } = await told(t);
+    room.synthesiser.before = (text) => {
+      if (!text.includes('Full')) return;
+      room.synthesiser.before = () => {};
+      return new Error('synthesis failed');
+    };
+    await patient.publish('weight_bearing', FULL);
+    assert.ok(!(await room.heard(1)).text.includes('Full'));
+    assertRetracts((await room.heard(2)).text, PARTIAL, FULL);
+    await patient.sees('weight_bearing', 'played');
   });
 
   it('ends the plugin with the session, and opens the next session with what is owed', async (t) => {

@@ -1,7 +1,7 @@
 // A real AgentSession with no room and no network. Each word is one audio frame whose samples
 // name it, so what the listener heard is read back from the audio that was played.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { initializeLogger, tts, VAD, VADEventType, VADStream, voice } from '@livekit/agents';
+import { initializeLogger, tokenize, tts, VAD, VADEventType, VADStream, voice } from '@livekit/agents';
 import { AudioFrame } from '@livekit/rtc-node';
 import { attach } from 'unsay-adapter/livekit';
 import { until } from './ward.js';
@@ -19,7 +19,8 @@ class WordStream extends tts.ChunkedStream {
     this.engine = engine;
   }
   async run() {
-    await this.engine.before(this.inputText, this.abortSignal);
+    const error = await this.engine.before(this.inputText, this.abortSignal);
+    if (error instanceof Error) return void this.engine.emit('error', { type: 'tts_error', error, recoverable: false });
     for (const word of this.inputText.split(/\s+/).filter(Boolean)) {
       const samples = new Int16Array((RATE * WORD_MS) / 1000).fill(lexicon.push(word) - 1);
       this.queue.put({ requestId: 'r', segmentId: 's', final: false, frame: new AudioFrame(samples, RATE, 1, samples.length) });
@@ -29,7 +30,7 @@ class WordStream extends tts.ChunkedStream {
 
 class Synthesiser extends tts.TTS {
   label = 'words';
-  /** Runs before each sentence, to delay or fail it. */
+  /** Runs before each sentence, to delay it or to return its error. */
   before = () => {};
   constructor() {
     super(RATE, 1, { streaming: false });
@@ -99,7 +100,7 @@ class Scripted extends voice.Agent {
     return last.role === 'user' && name ? { name, args: JSON.stringify({ topic }) } : '';
   };
   async llmNode(chatCtx) {
-    this.runs.push(chatCtx.items);
+    this.runs.push([...chatCtx.items]);
     const thought = this.think(chatCtx.items.at(-1));
     return new ReadableStream({
       async start(controller) {
@@ -118,7 +119,7 @@ export async function enterRoom(t, patient, options) {
   // Left unset, the VAD, turn detector and interruption detector would load or call LiveKit's models.
   const session = new voice.AgentSession({
     llm: new voice.testing.FakeLLM(),
-    tts: synthesiser,
+    tts: new tts.StreamAdapter(synthesiser, new tokenize.basic.SentenceTokenizer()),
     vad: ear,
     aecWarmupDuration: null,
     turnHandling: { turnDetection: 'vad', interruption: { mode: 'vad' } },

@@ -98,6 +98,7 @@ export async function openWard() {
 /** Checks that `speech` is a retraction that takes back `told` and then gives `current`. */
 export function assertRetracts(speech, told, current) {
   assert.match(speech, /^Wait/);
-  const at = speech.indexOf(told);
-  assert.ok(at > 0 && speech.indexOf(current, at) > at, `wanted “${told}” and then “${current}” in: ${speech}`);
+  // Without the final full stops, which LiveKit's sentence splitter moves outside the quotes.
+  const at = speech.indexOf(told.slice(0, -1));
+  assert.ok(at > 0 && speech.indexOf(current.slice(0, -1), at) > at, `wanted “${told}” and then “${current}” in: ${speech}`);
 }

@@ -139,6 +139,8 @@ class Plugin:
             try:
                 await self._serve(first)
             except Exception as cause:
+                while isinstance(cause, ExceptionGroup):
+                    cause = cause.exceptions[0]
                 error = PluginError(
                     f'Could not run "{self._server.command} serve" ({cause!r}). '
                     'Put unsay on PATH or pass command=, then run "unsay doctor".'
