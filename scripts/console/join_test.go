@@ -1,0 +1,124 @@
+package console
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unsay/unsay/scripts/internal/rig"
+	"github.com/unsay/unsay/scripts/internal/rig/rigtest"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+// saved defines the browser's stored credentials.
+const saved = `const saved = await (await import(new URL("console/vault.js", location.href))).credentials();`
+
+func (c *clinic) membersNamed(label string) []wire.Member {
+	c.t.Helper()
+	members := rigtest.Must(c.Admin.Members(c.t.Context()))(c.t)
+	return slices.DeleteFunc(members, func(m wire.Member) bool { return m.Label != label })
+}
+
+func TestAnInviteEnrolsOneBrowserOnAClickWithAKeyThatCannotBeRead(t *testing.T) {
+	c := newClinic(t)
+	link := c.link(c.AuthorInvite("Your physio", patientID))
+	b := newTab(t)
+	b.open(c.url + "/")
+	b.see("This browser is not enrolled")
+	b.inspect("signed-out")
+	b.open(link)
+	b.see("You have been invited")
+	b.inspect("join")
+	if len(c.membersNamed("Your physio")) != 0 {
+		t.Fatal("opening the link used it up")
+	}
+
+	b.click("Enrol this browser")
+	b.see(rig.PatientName)
+	if address := eval[string](b, `return location.href`); address != c.url+"/#/" {
+		t.Errorf("the address is %s", address)
+	}
+	if eval[bool](b, `return navigation.entries().some((entry) => entry.url.includes("join"))`) {
+		t.Error("the invite is still in the tab's history")
+	}
+	if got := eval[string](b, saved+`return crypto.subtle.exportKey("pkcs8", saved[0].key).then(() => "exported", (e) => saved[0].key.algorithm.name + " " + e.name)`); got != "Ed25519 InvalidAccessError" {
+		t.Errorf("exporting the key: %s", got)
+	}
+
+	b.open(link)
+	b.click("Enrol this browser")
+	b.see(rig.PatientName)
+	other := newTab(t)
+	other.open(link)
+	other.click("Enrol this browser")
+	other.see("Could not join")
+	if n := len(c.membersNamed("Your physio")); n != 1 {
+		t.Errorf("one invite made %d members", n)
+	}
+
+	b.click("This browser")
+	b.see("Author: publishes for 1 patient")
+	b.inspect("account")
+	b.click("Sign out")
+	b.click("Delete my keys and sign out")
+	b.see("This browser is not enrolled")
+	if n := eval[int](b, saved+`return saved.length`); n != 0 {
+		t.Errorf("%d credentials outlived signing out", n)
+	}
+}
+
+func TestAJoinWhoseAnswerIsLostCanBeRepeated(t *testing.T) {
+	c := newClinic(t)
+	c.meddle(func(w http.ResponseWriter, r *http.Request, relay http.Handler) {
+		if r.URL.Path == "/v1/join" {
+			relay.ServeHTTP(httptest.NewRecorder(), r)
+			panic(http.ErrAbortHandler)
+		}
+		relay.ServeHTTP(w, r)
+	})
+	link := c.link(c.AuthorInvite("Your physio", patientID))
+	b := newTab(t)
+	b.open(link)
+	b.click("Enrol this browser")
+	b.see("Could not join", "did not answer")
+	c.meddle(nil)
+	b.open(link)
+	b.click("Enrol this browser")
+	b.see(rig.PatientName)
+}
+
+func TestAnInviteThatThisBrowserCannotUseStaysUnused(t *testing.T) {
+	c := newClinic(t)
+	device := c.link(c.DeviceInvite("Kitchen speaker", patientID, false))
+	b := newTab(t)
+	b.open(device)
+	b.click("Enrol this browser")
+	b.see("This invite is for a patient’s device", `unsay join "`+device+`"`)
+	b.inspect("join-device")
+	secret := rigtest.Must(wire.ParseInvite(device))(t).Secret
+	rigtest.Must(c.Admin.Join(t.Context(), wire.Join{Secret: secret, Token: strings.Repeat("t", 32)}))(t)
+
+	author := c.link(c.AuthorInvite("Your physio", patientID))
+	b.open(strings.Replace(author, "127.0.0.1", insecureHost, 1))
+	b.see("This address is not secure")
+	b.inspect("join-insecure")
+	b.beforeLoad(`crypto.subtle.generateKey = () => Promise.reject(new DOMException("", "NotSupportedError"))`)
+	b.open(author)
+	b.see("This browser cannot sign instructions")
+	b.lacks("Enrol this browser")
+
+	physio := c.enrol(author)
+	physio.open(c.link(c.AuthorInvite("Your nurse", patientID)))
+	physio.click("Enrol this browser")
+	physio.see("already enrolled", "Your physio (author)")
+	physio.inspect("join-again")
+	if len(c.membersNamed("Your nurse")) != 0 {
+		t.Error("a second author displaced the first unasked")
+	}
+	physio.click("Use this invite anyway")
+	physio.click("This browser")
+	physio.see("Your nurse")
+	physio.lacks("Your physio")
+}

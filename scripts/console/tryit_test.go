@@ -1,0 +1,101 @@
+package console
+
+import (
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/unsay/unsay/scripts/internal/rig"
+	"github.com/unsay/unsay/scripts/internal/rig/rigtest"
+)
+
+// startDemo returns the one line that demo --serve prints.
+func startDemo(t *testing.T, flags ...string) string {
+	t.Helper()
+	needChromium(t)
+	for _, binary := range []*rig.Binary{rig.RelayBinary, rig.PluginBinary} {
+		rigtest.Must(binary.Path())(t) // so that a first build does not count against the wait for the link
+	}
+	demo := filepath.Join(t.TempDir(), "demo.exe")
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", demo, "../demo").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	var stdout, stderr rig.Log
+	cmd := exec.Command(demo, append(flags, "--serve")...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	process := rigtest.Must(rig.Start(cmd))(t)
+	t.Cleanup(func() {
+		if err := process.Stop(); err != nil && runtime.GOOS != "windows" || strings.Count(stdout.String(), "\n") != 1 {
+			t.Errorf("the demo ended with %v, and printed:\n%s%s", err, stdout.String(), stderr.String())
+		}
+	})
+	rigtest.Until(t, "the demo's link", func() bool { return process.Exited() || strings.HasSuffix(stdout.String(), "\n") })
+	return strings.TrimSpace(stdout.String())
+}
+
+// testVoice is a speech engine that talks until the test lets it finish, so that no test races an answer.
+const testVoice = `
+	window.spoken = [];
+	window.SpeechSynthesisUtterance = class extends EventTarget { constructor(text) { super(); this.text = text; } };
+	Object.defineProperty(window, "speechSynthesis", { value: Object.assign(new EventTarget(), {
+		getVoices: () => [{ localService: true, lang: "en-GB" }],
+		speak(utterance) { spoken.push(utterance); utterance.dispatchEvent(new Event("start")); },
+		cancel() { spoken.at(-1).cut = !spoken.at(-1).finished; },
+		finish() { spoken.at(-1).finished = true; spoken.at(-1).dispatchEvent(new Event("end")); },
+	}) });`
+
+func TestTryItStopsTheVoiceRetractsAndShowsTheReceipt(t *testing.T) {
+	link := startDemo(t)
+	page := newTab(t)
+	page.beforeLoad(testVoice)
+	page.open(link)
+	console := page.frame()
+	console.fill("Instruction", full)
+	page.click("Can I stand on my leg?")
+	page.seeIn("#transcript", "Partial weight-bearing on the operated")
+	console.seeIn(".retraction", partial, full)
+	console.click("Sign and publish")
+
+	page.seeIn("#transcript", "Stopped: the plan changed")
+	page.until("the retraction to start", `return spoken.length === 2`)
+	if !eval[bool](page, `return spoken[0].cut && spoken[1].text.startsWith("Wait") && args.every((words) => spoken[1].text.includes(words))`, partial, full) {
+		t.Errorf("the voice did this: %s", eval[string](page, `return JSON.stringify(spoken)`))
+	}
+	console.seeIn(card(weight), "Not corrected yet")
+	eval[bool](page, `speechSynthesis.finish(); return true`)
+	page.seeIn("#transcript", "Correction played")
+	console.seeIn(card(weight), full, "Delivered", "Played to the end")
+	page.inspect("try-it")
+	if n := eval[int](page, `return spoken.length`); n != 2 {
+		t.Errorf("the voice spoke %d times, not twice", n)
+	}
+
+	base, _, _ := strings.Cut(link, "#")
+	for _, path := range []string{"speaker/invite", "speaker/fetch", "speaker/notices", "relay/v1/invites"} {
+		resp := rigtest.Must(http.Post(base+path, "application/json", strings.NewReader("{}")))(t)
+		resp.Body.Close()
+		if resp.StatusCode != http.StatusUnauthorized {
+			t.Errorf("%s answered %d without the link's secret", path, resp.StatusCode)
+		}
+	}
+}
+
+func TestTryItShowsItselfInPacedTextWithoutAVoice(t *testing.T) {
+	link := startDemo(t)
+	page := newTab(t)
+	page.beforeLoad(`speechSynthesis.getVoices = () => []`)
+	page.open(link)
+	page.see("the words appear at speaking pace")
+	page.click("Show me")
+	page.seeIn("#transcript", "Stopped: the plan changed", "Wait — don’t do that.", "Your surgeon changed it", "Correction played")
+	page.frame().seeIn(card(weight), full, "Played to the end")
+
+	second := newTab(t)
+	second.open(link)
+	page.see("The speaker is now in another tab")
+	second.open(strings.Split(link, "#")[0])
+	second.see("Open the whole link")
+}
