@@ -93,7 +93,7 @@ async function start() {
   frame.addEventListener("load", () => frame.contentWindow?.addEventListener("hashchange", () => offerQuestions().catch(fail)));
   show.disabled = false;
   show.addEventListener("click", () => {
-    frame.contentWindow?.location.assign(href("patients", patient));
+    frame.contentWindow?.location.assign(href("patients", patient, "at", WEIGHT));
     surgeonWaiting = true;
     ask(WEIGHT);
   });

@@ -169,7 +169,7 @@ export function editor({ form, patient, author, verb, signal }) {
       drafts.set(address, { ...form.save(), sent });
       const { version } = await send(author.client, patient.id, sent.jws);
       drafts.delete(address);
-      if (!signal.aborted) location.replace(href("patients", patient.id, "published", sent.topic, String(version)));
+      if (!signal.aborted) location.replace(href("patients", patient.id, "at", sent.topic, "published", String(version)));
     } catch (error) {
       if (settled(error)) {
         sent = shown = undefined;

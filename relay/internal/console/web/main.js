@@ -33,7 +33,7 @@ const routes = [
   [/^#\/account$/, "This browser", accountPage],
   [/^#\/audit(\/(?<patient>[\w-]+))?$/, "Audit trail", auditPage],
   [/^#\/people$/, "People and devices", peoplePage],
-  [/^#\/patients\/(?<patient>[\w-]+)(\/published\/(?<topic>[\w-]+)\/(?<version>\d+))?$/, "Care plan", planPage],
+  [/^#\/patients\/(?<patient>[\w-]+)(\/at\/(?<topic>[\w-]+)(\/published\/(?<version>\d+))?)?$/, "Care plan", planPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/people$/, "Devices", peoplePage],
   [/^#\/patients\/(?<patient>[\w-]+)\/print$/, "Printable plan", printPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/new$/, "New instruction", editPage],
