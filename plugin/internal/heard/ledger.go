@@ -132,7 +132,7 @@ func (l Listener) Correction(t replica.Topic, now time.Time, zone *time.Location
 	}
 	var previous Serving
 	for _, s := range l.servings(t.ID) {
-		c.Told = append(c.Told, speech.Told{Words: s.words(), At: s.At})
+		c.Told = append(c.Told, speech.Told{Words: s.Words(), At: s.At})
 		if s.outdated(t) {
 			previous = s
 		}

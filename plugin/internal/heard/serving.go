@@ -42,11 +42,12 @@ type Serving struct {
 	Pinned bool `json:"pinned,omitempty"`
 }
 
-func (s Serving) words() speech.Words { return speech.Words{Text: s.Text, State: s.State} }
+// Words returns what the serving stands for.
+func (s Serving) Words() speech.Words { return speech.Words{Text: s.Text, State: s.State} }
 
 // outdated is the one rule behind every correction, on every path.
 func (s Serving) outdated(t replica.Topic) bool {
-	return !s.words().Same(t.Words()) || (t.Diverged && (!s.Doubted || s.Hash != t.Head.Hash))
+	return !s.Words().Same(t.Words()) || (t.Diverged && (!s.Doubted || s.Hash != t.Head.Hash))
 }
 
 // withServing returns servings plus s, dropping the oldest repeat beyond maxAlike.
@@ -54,7 +55,7 @@ func withServing(servings []Serving, s Serving) []Serving {
 	servings = append(slices.Clone(servings), s)
 	var alike []int
 	for i, o := range servings {
-		if o.Outcome != Finished && o.Doubted == s.Doubted && o.words().Same(s.words()) {
+		if o.Outcome != Finished && o.Doubted == s.Doubted && o.Words().Same(s.Words()) {
 			alike = append(alike, i)
 		}
 	}

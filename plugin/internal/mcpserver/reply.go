@@ -215,6 +215,14 @@ func (r *reply) glosses(t replica.Topic) []speech.Gloss {
 	return speech.Glosses(t.Words())
 }
 
+// audible returns the words that a reply gives. Ended ones are never among them.
+func audible(w speech.Words) string {
+	if w.State == record.Ended {
+		return ""
+	}
+	return w.Text
+}
+
 // join joins the parts that are not empty.
 func join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)

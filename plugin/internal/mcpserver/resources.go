@@ -154,7 +154,7 @@ func (r *reply) topicMeta(t replica.Topic) map[string]any {
 	meta["unsay/state"], meta["unsay/stale"] = t.Words().State, t.Head.StaleAt(r.Now)
 	meta["unsay/confirmed"], meta["unsay/gloss"] = r.Confirmed && t.Sound(), r.glosses(t)
 	if c := r.correction(t.ID); c != nil {
-		meta["unsay/previousVersion"], meta["unsay/previousValue"] = c.previous.Version, c.previous.Text
+		meta["unsay/previousVersion"], meta["unsay/previousValue"] = c.previous.Version, audible(c.previous.Words())
 	}
 	return meta
 }

@@ -103,7 +103,7 @@ func getInstruction(c *Call, v device.View, arguments map[string]any) toolResult
 	}
 	own.fields["version"], own.fields["author"], own.fields["audience"] = t.Head.Version, t.Head.Author, t.Head.Audience
 	own.fields["state"], own.fields["stale"] = t.Words().State, t.Head.StaleAt(v.Now)
-	own.fields["instruction"], own.fields["gloss"] = t.Head.Text, r.glosses(t)
+	own.fields["instruction"], own.fields["gloss"] = audible(t.Words()), r.glosses(t)
 	own.text = r.instruction()
 	if len(r.corrections) > 0 {
 		own.text = "Current instruction about " + speech.TopicName(t.ID) + ":\n" + own.text
