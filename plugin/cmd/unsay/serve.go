@@ -17,6 +17,8 @@ type serveCommand struct {
 	Listener        string `help:"Whose ledger to keep, where several people use this device." default:"default" env:"UNSAY_LISTENER" placeholder:"NAME"`
 	PlaybackReports bool   `help:"The host reports what was played, through report_playback." env:"UNSAY_PLAYBACK_REPORTS"`
 	Invite          string `help:"Join with this invite, unless it has been used here. Prefer the variable: arguments are public." env:"UNSAY_INVITE" placeholder:"LINK"`
+
+	httpOptions
 }
 
 func (c serveCommand) Run(env environment) error {
@@ -34,9 +36,13 @@ func (c serveCommand) Run(env environment) error {
 
 	d := device.New(device.Config{Home: env.home, Listener: listener, Invite: strings.TrimSpace(c.Invite), Log: log})
 	defer startLink(env.ctx, d)()
+	server := mcpserver.New(d, c.PlaybackReports)
+	if c.HTTP != "" {
+		return c.serveHTTP(env, server, log)
+	}
 	ctx, stop := stdio.UntilOrphaned(env.ctx)
 	defer stop()
-	return stdio.Serve(ctx, mcpserver.New(d, c.PlaybackReports), env.stdin, env.stdout)
+	return stdio.Serve(ctx, server, env.stdin, env.stdout)
 }
 
 // startLink runs the device's link until stop, which waits for it only briefly:

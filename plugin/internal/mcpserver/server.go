@@ -41,13 +41,14 @@ type Server struct {
 	// digression is a topic whose old version was read after the last serving. The
 	// ledger ignores such a read, but it may have been the last thing said.
 	digression string
+	running    map[*Session]bool // the sessions that are sending notifications
 }
 
 func (s *Server) digressed(from string) bool { return s.digression != "" && s.digression != from }
 
 // New returns a server for the device's listener.
 func New(d *device.Device, playbackReports bool) *Server {
-	s := &Server{device: d, reports: playbackReports}
+	s := &Server{device: d, reports: playbackReports, running: map[*Session]bool{}}
 	s.mcp = server.NewMCPServer("unsay", version.String(),
 		server.WithInstructions(instructions),
 		server.WithToolCapabilities(false),

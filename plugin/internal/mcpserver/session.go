@@ -64,6 +64,17 @@ func (s *Session) forget(c *Call) {
 // nobody may read them, none counts as finished.
 func (s *Session) Depart() { s.departing.Store(true) }
 
+// Remind notifies the host again of all that is owed, for a transport that may have lost a notification.
+func (s *Session) Remind() {
+	s.server.turn.Lock()
+	defer s.server.turn.Unlock()
+	for uri, owed := range s.owedURIs() {
+		if owed {
+			s.updated(uri, true)
+		}
+	}
+}
+
 // Run sends notifications until ctx ends, then completes any open listens.
 func (s *Session) Run(ctx context.Context) {
 	changed, stop := s.server.device.Watch()
@@ -71,10 +82,12 @@ func (s *Session) Run(ctx context.Context) {
 	for {
 		s.server.turn.Lock()
 		if ctx.Err() != nil {
+			delete(s.server.running, s)
 			s.endListens()
 			s.server.turn.Unlock()
 			return
 		}
+		s.server.running[s] = true
 		s.announce()
 		s.server.turn.Unlock()
 		select {

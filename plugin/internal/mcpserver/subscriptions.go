@@ -119,10 +119,17 @@ func (s *Session) owedURIs() map[string]bool {
 	return owed
 }
 
-// announceCorrections tells subscribers again, if anything is owed.
+// announceCorrections tells subscribers again, if anything is owed. That is in every
+// session, because over HTTP a host may report in one and listen in another.
 func (s *Session) announceCorrections() {
-	if s.owedURIs()[correctionsURI] {
-		s.updated(correctionsURI, true)
+	if !s.owedURIs()[correctionsURI] {
+		return
+	}
+	s.updated(correctionsURI, true)
+	for other := range s.server.running {
+		if other != s {
+			other.updated(correctionsURI, true)
+		}
 	}
 }
 
