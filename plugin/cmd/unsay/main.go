@@ -21,7 +21,8 @@ import (
 const description = `Gives a voice assistant a patient's care instructions, and takes them back when they change.
 
     unsay join 'https://relay.example/join#…'
-    unsay doctor    # checks the device, and prints the config to paste into a host`
+    unsay doctor    # checks the device, and prints the config to paste into a host
+    unsay listen    # speaks the care plan here, with no other host`
 
 type cli struct {
 	Home     string           `help:"Folder for this device's files. Default: unsay, in your config directory." type:"path" env:"UNSAY_HOME" placeholder:"DIR"`
@@ -30,6 +31,7 @@ type cli struct {
 
 	Join   joinCommand   `cmd:"" help:"Enrol this device with an invite from the care team."`
 	Serve  serveCommand  `cmd:"" help:"Serve MCP. Hosts launch this."`
+	Listen listenCommand `cmd:"" help:"Ask for a topic, hear it, and be interrupted when it changes."`
 	Doctor doctorCommand `cmd:"" help:"Check the enrolment, link, clock and state, and print a host's config."`
 }
 
