@@ -24,7 +24,7 @@ func TestNeverBackwardsOnARefusedOrReplayedWrite(t *testing.T) {
 		s.follow(weight)
 		before := rigtest.Must(s.Author.Plan(t.Context(), s.ID))(t).Cursor
 		answers := map[wire.Code]bool{}
-		refused := func(problem *wire.Problem) {
+		refused := func(problem wire.Problem) {
 			t.Helper()
 			if answers[problem.Code] {
 				t.Errorf("the code %q answers two different faults: %s", problem.Code, problem.Detail)

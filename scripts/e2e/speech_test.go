@@ -17,7 +17,9 @@ func TestStopFirstVerbatimAfterAPermission(t *testing.T) {
 		s := newScene(t, era)
 		s.tell(weight, partialWeight)
 		s.Publish(weight, fullWeight)
-		wantPrefix(t, s.wantChange(s.ask(weight), weight, partialWeight, fullWeight),
+		reply := s.ask(weight)
+		wantEqual(t, "the speech", reply.Speech, s.wantChange(reply, weight, partialWeight, fullWeight))
+		wantPrefix(t, reply.Speech,
 			"Wait — don’t do that. What I just told you is out of date. I said “Partial weight-bearing on the operated leg.” "+
 				"Your physio changed it just now: “Full weight-bearing as tolerated.” In plain terms, ")
 	})
@@ -55,7 +57,8 @@ func TestStopFirstVerbatimNamesATopicThatWasNotTheLastSpoken(t *testing.T) {
 
 		// One reply that carries two topics leaves neither as the last thing said.
 		s.Publish(weight, partialWeight)
-		s.wantChange(s.ask(woundCare), weight, fullWeight, partialWeight)
+		both := s.ask(woundCare)
+		wantInOrder(t, both.Speech, s.wantChange(both, weight, fullWeight, partialWeight), keepItDry)
 		s.Publish(weight, noWeight)
 		wantInOrder(t, s.wantChange(s.ask(weight), weight, partialWeight, noWeight), "about weight bearing")
 	})

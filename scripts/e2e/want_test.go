@@ -65,7 +65,7 @@ func wantRetraction(t *testing.T, reply rig.Reply, uri string, parts ...string) 
 	wantEqual(t, "the correction's URI", reply.Corrections[0].URI, uri)
 	wantPrefix(t, retraction, stopPhrase)
 	wantPrefix(t, reply.Text, retraction)
-	wantEqual(t, "the speech", reply.Speech, retraction)
+	wantPrefix(t, reply.Speech, retraction)
 	wantEqual(t, "the number of stops", strings.Count(reply.Text, stopPhrase), 1)
 	if reply.Structured != nil {
 		wantEqual(t, "the structured text", reply.Structured["text"], any(reply.Text))
@@ -98,17 +98,17 @@ func wantWords(t *testing.T, reply rig.Reply, words string) {
 }
 
 // wantProblem checks that the relay refused, with one of these statuses and a reason.
-func wantProblem(t *testing.T, err error, statuses ...int) *wire.Problem {
+func wantProblem(t *testing.T, err error, statuses ...int) wire.Problem {
 	t.Helper()
 	problem, ok := errors.AsType[*wire.Problem](err)
 	if !ok || !slices.Contains(statuses, problem.Status) || problem.Detail == "" {
 		t.Fatalf("want a refusal with a status of %v, got %#v", statuses, err)
 	}
-	return problem
+	return *problem
 }
 
 // wantInvalid checks that the relay refused a request and named the field at fault.
-func wantInvalid(t *testing.T, err error, field string) *wire.Problem {
+func wantInvalid(t *testing.T, err error, field string) wire.Problem {
 	t.Helper()
 	problem := wantProblem(t, err, http.StatusBadRequest, http.StatusConflict, http.StatusUnprocessableEntity)
 	wantEqual(t, "the field at fault", problem.Field, field)
