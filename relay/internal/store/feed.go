@@ -1,0 +1,191 @@
+package store
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/unsay/unsay/relay/internal/backend"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+// pageBytes, plus one longest revision, is well inside wire.MaxFrameBytes.
+const pageBytes = 256 << 10
+
+//go:embed changes.lua
+var changesSource string
+
+var changesScript = &backend.Script{Name: "changes", Source: changesSource}
+
+var errForeign = errors.New("not a point of this log")
+
+// Feed is one member's view of one patient's log.
+type Feed struct {
+	space  space
+	view   view
+	log    logID
+	role   wire.Role
+	member string
+	// Kept ready, because each sweep asks for them.
+	stateKey, grantField, proof string
+}
+
+// Feed returns m's view of a patient's log. Each use of it checks m's grant.
+func (s *Store) Feed(m Member, patient string) *Feed {
+	p, v := s.space(patient), viewOf(m.SeesInternal())
+	return &Feed{p, v, s.logID(p, v), m.Role, m.ID, p.state(), grantField(m.ID), s.proof(p, m.ID)}
+}
+
+// Subject is the Subject of the news that concerns f.
+func (f *Feed) Subject() string { return string(f.space) }
+
+// Changes returns one page of the log after since, and where the page ends.
+func (s *Store) Changes(ctx context.Context, f *Feed, since wire.Cursor) (wire.Changes, wire.Position, error) {
+	page := wire.Changes{From: since}
+	var from point
+	if since != "" {
+		position, err := since.Position()
+		if page.Reset = err != nil || position.Log != f.log; !page.Reset {
+			from = point{position.Seq, position.Digest}
+		}
+	}
+	to, err := s.readLog(ctx, f, from, &page)
+	if errors.Is(err, errForeign) {
+		page.Reset = true
+		to, err = s.readLog(ctx, f, point{}, &page)
+	}
+	page.Cursor = f.log.at(to).Cursor()
+	return page, f.log.at(to), err
+}
+
+func (s *Store) readLog(ctx context.Context, f *Feed, at point, page *wire.Changes) (point, error) {
+	p := f.space
+	reply, err := s.backend.Read(ctx, changesScript,
+		[]string{f.stateKey, p.revisions(), p.log(f.view, at.seq), p.log(f.view, at.seq+1)},
+		f.grantField, string(f.view), at.String(), strconv.FormatUint(at.seq, 10), strconv.Itoa(pageBytes))
+	if err != nil {
+		return point{}, fmt.Errorf("read a log: %w", err)
+	}
+	answer := texts(reply)
+	end, err := f.end(answer)
+	if err != nil || at == end {
+		return at, err
+	}
+	if entry, _ := parseLogEntry(answer[3]); at != entry.point || at.seq >= end.seq && at != (point{}) {
+		return point{}, errForeign
+	}
+	for row := range slices.Chunk(answer[4:], 2) {
+		entry, _ := parseLogEntry(row[0])
+		if entry.point != at.after(entry.hash) || at == end {
+			break
+		}
+		if err := s.addEntry(ctx, f, entry, row[1], page); err != nil {
+			return point{}, err
+		}
+		at = entry.point
+	}
+	if len(page.Revisions) == 0 {
+		if at, err = s.bridgeGap(ctx, f, at, page); err != nil {
+			return point{}, err
+		}
+	}
+	page.More = at != end
+	return at, nil
+}
+
+// end reads a reply that starts with the grant, the erased mark and the log's end.
+func (f *Feed) end(answer []string) (point, error) {
+	if err := judge(f.role, f.proof, answer[0], answer[1]); err != nil {
+		return point{}, err
+	}
+	end, ok := parsePoint(answer[2])
+	if !ok {
+		return point{}, fmt.Errorf("read %s: %w", f.stateKey, ErrDamaged)
+	}
+	return end, nil
+}
+
+// bridgeGap finds the revision after at in the index, when the log has lost its
+// entry. To skip it would hide a change, and to stop would hold up every topic.
+func (s *Store) bridgeGap(ctx context.Context, f *Feed, at point, page *wire.Changes) (point, error) {
+	index, err := s.redis.HGetAll(ctx, f.space.index()).Result()
+	if err != nil {
+		return point{}, fmt.Errorf("read an index: %w", err)
+	}
+	bySeq := map[uint64]logEntry{}
+	for field, value := range index {
+		entry, _ := parseIndexEntry(value)
+		bySeq[entry.of(f.view).seq] = logEntry{entry.of(f.view), entry.hash, field}
+	}
+	// It goes one further, so that the page ends on an entry that the log can vouch for.
+	for bytes := 0; bytes < pageBytes; {
+		entry := bySeq[at.seq+1]
+		if entry.point != at.after(entry.hash) {
+			break
+		}
+		sealed, err := s.get(ctx, f.space.revisions(), entry.field)
+		if err == nil {
+			err = s.addEntry(ctx, f, entry, sealed[0], page)
+		}
+		if err != nil {
+			return point{}, err
+		}
+		at, bytes = entry.point, bytes+max(len(sealed[0]), 256)
+	}
+	if len(page.Revisions) == 0 {
+		return point{}, fmt.Errorf("read %s: %w", f.space.log(f.view, at.seq+1), ErrDamaged)
+	}
+	return at, nil
+}
+
+func (s *Store) addEntry(ctx context.Context, f *Feed, entry logEntry, sealed string, page *wire.Changes) (err error) {
+	name, version := splitRevisionField(entry.field)
+	u, ok := s.unseal(f.space, entry.field, sealed)
+	if !ok {
+		if u.topicRecord, err = s.topicRecord(ctx, f.space, name); err != nil {
+			return err
+		}
+	}
+	if u.ID == "" || f.view == spokenView && u.Audience != record.User {
+		return fmt.Errorf("read %s %s: %w", f.space.revisions(), entry.field, ErrDamaged)
+	}
+	if record.HashOf(u.envelope) != entry.hash {
+		u.envelope = ""
+	}
+	page.Revisions = append(page.Revisions, wire.Entry{Topic: u.ID, Version: version, Envelope: u.envelope})
+	return nil
+}
+
+// Sighting is where a feed's log ends, or why that could not be read.
+type Sighting struct {
+	End wire.Position
+	Err error // ErrRevoked, ErrNotFound or a fault
+}
+
+// Sweep reads the end of each feed, and its reader's grant, in one round trip.
+func (s *Store) Sweep(ctx context.Context, feeds []*Feed) []Sighting {
+	replies := make([]*redis.SliceCmd, len(feeds))
+	// One shard's failure must not hide the others' answers, so each reply is judged alone.
+	failure := s.pipeline(ctx, func(pipe redis.Pipeliner) {
+		for i, f := range feeds {
+			replies[i] = pipe.HMGet(ctx, f.stateKey, f.grantField, erasedField, string(f.view))
+		}
+	})
+	out := make([]Sighting, len(feeds))
+	for i, f := range feeds {
+		values, err := replies[i].Result()
+		if err != nil || len(values) != 3 {
+			out[i].Err = fmt.Errorf("sweep: %w", errors.Join(failure, err))
+			continue
+		}
+		end, err := f.end(texts(values))
+		out[i] = Sighting{f.log.at(end), err}
+	}
+	return out
+}

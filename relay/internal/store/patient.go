@@ -1,0 +1,209 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/unsay/unsay/shared/wire"
+)
+
+// Fields of a patient's state.
+const (
+	patientField = "patient"
+	erasedField  = "erased"
+)
+
+// AddPatient registers a patient under an id that has never been used.
+func (s *Store) AddPatient(ctx context.Context, actor string, patient wire.Patient) error {
+	p := s.space(patient.ID)
+	state, err := s.get(ctx, p.state(), erasedField)
+	switch {
+	case err != nil:
+		return err
+	case state[0] != "":
+		return ErrPatientErased
+	}
+	// Listed first: a name in the list with no patient behind it is passed over.
+	var list change
+	list.do("ZADD", patientsKey, "0", string(p))
+	if err := s.commit(ctx, &list); err != nil {
+		return err
+	}
+	sealed := s.sealJSON(p.state(), patientField, patient)
+	var add change
+	add.forbid(p.state(), patientField, sealed, errDone)
+	add.require(p.state(), erasedField, "", ErrPatientErased)
+	add.require(p.state(), patientField, "", ErrPatientExists)
+	add.do("HSET", p.state(), patientField, sealed)
+	s.note(&add, p, p.events(), wire.AuditEvent{Action: ActionAddPatient, Actor: actor, Patient: patient.ID})
+	return s.commit(ctx, &add)
+}
+
+// Authorize returns a patient that m may read. It returns ErrNotFound alike for
+// one that is missing and one that is not granted, and ErrRevoked only when the
+// store says so in as many words.
+func (s *Store) Authorize(ctx context.Context, m Member, patient string) (wire.Patient, error) {
+	p := s.space(patient)
+	if m.Role == wire.Device && m.Patient != patient {
+		return wire.Patient{}, ErrNotFound
+	}
+	state, err := s.get(ctx, p.state(), grantField(m.ID), erasedField, patientField)
+	if err != nil {
+		return wire.Patient{}, err
+	}
+	return s.openPatient(m, p, state)
+}
+
+func (s *Store) openPatient(m Member, p space, state []string) (patient wire.Patient, err error) {
+	if err := judge(m.Role, s.proof(p, m.ID), state[0], state[1]); err != nil {
+		return patient, err
+	}
+	if state[2] == "" {
+		return patient, ErrNotFound
+	}
+	err = s.openJSON(p.state(), patientField, state[2], &patient)
+	return patient, err
+}
+
+// Patients returns a page of the patients that m may read, sorted by id within
+// the page, and the token of the next page if there is one.
+func (s *Store) Patients(ctx context.Context, m Member, page string) (patients []wire.Patient, next string, err error) {
+	if page != "" && !isHex(page, nameLength) {
+		return nil, "", ErrBadPage
+	}
+	var names []string
+	if m.Role == wire.Admin {
+		names, err = s.listAfter(ctx, patientsKey, page)
+	} else {
+		names, err = s.redis.HKeys(ctx, grantsKey(m.ID)).Result()
+		names = slices.DeleteFunc(names, func(name string) bool { return name <= page })
+		slices.Sort(names)
+	}
+	if err != nil {
+		return nil, "", fmt.Errorf("list patients: %w", err)
+	}
+	names, next = cutPage(names)
+	states := make([]*redis.SliceCmd, len(names))
+	err = s.pipeline(ctx, func(pipe redis.Pipeliner) {
+		for i, name := range names {
+			states[i] = pipe.HMGet(ctx, space(name).state(), grantField(m.ID), erasedField, patientField)
+		}
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	for i, name := range names {
+		patient, err := s.openPatient(m, space(name), texts(states[i].Val()))
+		if err == nil {
+			patients = append(patients, patient)
+		} else if !errors.Is(err, ErrNotFound) {
+			return nil, "", err
+		}
+	}
+	slices.SortFunc(patients, func(a, b wire.Patient) int { return cmp.Compare(a.ID, b.ID) })
+	return patients, next, nil
+}
+
+// listAfter returns one more than a page of a sorted set whose scores are all 0.
+func (s *Store) listAfter(ctx context.Context, key, after string) ([]string, error) {
+	return s.redis.ZRangeByLex(ctx, key, &redis.ZRangeBy{Min: "(" + after, Max: "+", Count: pageSize + 1}).Result()
+}
+
+func cutPage(names []string) (page []string, next string) {
+	if len(names) <= pageSize {
+		return names, ""
+	}
+	return names[:pageSize], names[pageSize-1]
+}
+
+func isHex(text string, length int) bool {
+	return len(text) == length && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+// ErasePatient deletes all that is held about a patient and revokes their devices.
+// Only a mark under the HMAC of the id stays, so that the id is never reused.
+func (s *Store) ErasePatient(ctx context.Context, actor, patient string) error {
+	p := s.space(patient)
+	state, err := s.get(ctx, p.state(), patientField, erasedField)
+	if err != nil {
+		return err
+	}
+	// The patient leaves the list last, so an erasure that was cut short is still in it.
+	err = s.redis.ZScore(ctx, patientsKey, string(p)).Err()
+	listed := err == nil
+	switch {
+	case !listed && !errors.Is(err, redis.Nil):
+		return fmt.Errorf("look up a patient: %w", err)
+	case state[0] == "" && (state[1] == "" || !listed):
+		return ErrNotFound
+	}
+
+	var shut change
+	shut.do("HSET", p.state(), erasedField, "1")
+	shut.do("HDEL", p.state(), patientField)
+	shut.announce(s.channel, string(p))
+	if err := s.commit(ctx, &shut); err != nil {
+		return err
+	}
+	s.heads.Clear()
+
+	// Nothing can be added now, so this is all there is.
+	fields, err := s.redis.HGetAll(ctx, p.state()).Result()
+	if err != nil {
+		return fmt.Errorf("read %s: %w", p.state(), err)
+	}
+	var wipe change
+	for field := range fields {
+		if member, ok := strings.CutPrefix(field, grantField("")); ok {
+			if err := s.forgetPatient(ctx, member, p); err != nil {
+				return err
+			}
+			wipe.do("DEL", p.present(member))
+			wipe.do("DEL", p.receipts(member))
+		}
+		if field != erasedField {
+			wipe.do("HDEL", p.state(), field)
+		}
+	}
+	end, _ := parseEnds(fields[string(allView)], fields[string(spokenView)])
+	for _, v := range []view{allView, spokenView} {
+		for seq := uint64(0); seq <= end.of(v).seq; seq += bucketSize {
+			wipe.do("DEL", p.log(v, seq))
+		}
+	}
+	for _, key := range []string{
+		p.topics(), p.heads(), p.revisions(), p.index(), p.devices(), p.diverged(), p.resolved(), p.handled(),
+		p.audit(), p.events(), p.refusals(),
+	} {
+		wipe.do("DEL", key)
+	}
+	if err := s.commit(ctx, &wipe); err != nil {
+		return err
+	}
+
+	var unlist change
+	s.note(&unlist, directory, directory.events(), wire.AuditEvent{Action: ActionErasePatient, Actor: actor})
+	unlist.do("ZREM", patientsKey, string(p))
+	return s.commit(ctx, &unlist)
+}
+
+// forgetPatient takes an erased patient out of what the directory holds on a member.
+func (s *Store) forgetPatient(ctx context.Context, member string, p space) error {
+	m, err := s.Member(ctx, member)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	var c change
+	if m.Role == wire.Device {
+		m.Label, m.Patient = "", "" // a device's label often names its patient
+		s.markRevoked(&c, m)
+	}
+	c.do("HDEL", grantsKey(member), string(p))
+	return s.commit(ctx, &c)
+}

@@ -1,0 +1,126 @@
+// Package store keeps patients, members, revisions and receipts in Redis, sealed.
+//
+// Every change is one script over one hash tag, so it is whole or absent, on a
+// Cluster too. A change that spans tags takes access away first and gives it
+// last: a crash half-way fails closed, and repeating the call completes it.
+//
+// keys.go lists what is stored where. Append and Changes are the main job.
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/unsay/unsay/relay/internal/backend"
+	"github.com/unsay/unsay/relay/internal/cache"
+	"github.com/unsay/unsay/relay/internal/seal"
+)
+
+// The refusals that callers branch on. Any other error is a fault of the store.
+var (
+	ErrNotFound      = errors.New("missing, or not granted")
+	ErrUnknownToken  = errors.New("the token is not known")
+	ErrRevoked       = errors.New("the member is revoked")
+	ErrPatientExists = errors.New("the patient id is taken")
+	ErrPatientErased = errors.New("the patient id belonged to an erased patient")
+	ErrInviteUsed    = errors.New("the invite has been used")
+	ErrInviteExpired = errors.New("the invite has expired")
+	ErrInviteVoid    = errors.New("the invite's sender or patient is gone")
+	ErrTokenInUse    = errors.New("the token belongs to another membership")
+	ErrAudienceFixed = errors.New("the revision changes its topic's audience")
+	ErrWrongVersion  = errors.New("the version is not the next one")
+	ErrTooManyTopics = errors.New("the patient has too many topics")
+	ErrBadPage       = errors.New("not a page token that the relay issued")
+)
+
+// ErrDamaged means that something stored is missing or no longer unseals.
+var ErrDamaged = errors.New("stored data is damaged")
+
+var errContended = errors.New("other writers kept getting there first")
+
+const (
+	pageSize = 100
+	// attempts bounds each read-then-write loop.
+	attempts = 8
+)
+
+// Store is safe for concurrent use, and any number of them may share a Redis.
+type Store struct {
+	backend backend.Backend
+	redis   redis.UniversalClient
+	keys    *seal.Keyring
+	channel string
+
+	// Guesses that save Append a read. The script checks each one.
+	heads *cache.Map[string, predecessor]
+	ends  *cache.Map[space, ends]
+}
+
+// New returns a store on b, which stays the caller's to close.
+func New(b backend.Backend, keys *seal.Keyring) *Store {
+	return &Store{
+		backend: b, redis: b.Client(), keys: keys,
+		// Pub/sub ignores database numbers, so each deployment has its own channel.
+		channel: "unsay:news:" + keys.Name("channel")[:nameLength],
+		heads:   cache.New[string, predecessor](8192),
+		ends:    cache.New[space, ends](8192),
+	}
+}
+
+// Ping returns an error unless Redis answers a read.
+func (s *Store) Ping(ctx context.Context) error {
+	return s.redis.Exists(ctx, membersKey).Err()
+}
+
+func (s *Store) seal(key, field string, plain []byte) string {
+	return s.keys.Seal(slot(key, field), plain)
+}
+
+func (s *Store) sealJSON(key, field string, v any) string {
+	plain, _ := json.Marshal(v) // only this package's plain structs come here
+	return s.seal(key, field, plain)
+}
+
+func (s *Store) openJSON(key, field, sealed string, v any) error {
+	plain, err := s.keys.Open(slot(key, field), sealed)
+	if err != nil || json.Unmarshal(plain, v) != nil {
+		return fmt.Errorf("open %s %s: %w", key, field, ErrDamaged)
+	}
+	return nil
+}
+
+// get returns a hash's fields, with "" for one that is absent.
+func (s *Store) get(ctx context.Context, key string, fields ...string) ([]string, error) {
+	if len(fields) == 0 {
+		return nil, nil
+	}
+	values, err := s.redis.HMGet(ctx, key, fields...).Result()
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", key, err)
+	}
+	return texts(values), nil
+}
+
+// pipeline sends the reads that queue adds in one round trip.
+func (s *Store) pipeline(ctx context.Context, queue func(redis.Pipeliner)) error {
+	pipe := s.redis.Pipeline()
+	queue(pipe)
+	if _, err := pipe.Exec(ctx); err != nil {
+		return fmt.Errorf("read the store: %w", err)
+	}
+	return nil
+}
+
+// texts flattens a reply that is a list of strings and nils.
+func texts(reply any) []string {
+	values, _ := reply.([]any)
+	out := make([]string, len(values))
+	for i, v := range values {
+		out[i], _ = v.(string)
+	}
+	return out
+}
