@@ -1,0 +1,83 @@
+// Package access decides who gets in: invites, bearer tokens and rate limits.
+// What a member may then reach is kept with the patient, in package store.
+package access
+
+import (
+	"crypto/rand"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/unsay/unsay/relay/internal/seal"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+// How long an invite lasts.
+const (
+	DefaultLifetime = 3 * 24 * time.Hour
+	MaxLifetime     = 30 * 24 * time.Hour
+)
+
+const (
+	inviteSlot   = "invite"
+	inviteFormat = "1"
+	// maxSecretLength leaves room for the relay's address in the largest QR code.
+	maxSecretLength = 2000
+)
+
+// Why an invite cannot be made or read.
+var (
+	ErrInviteTooLong = errors.New("the invite names too many patients")
+	ErrInvalidInvite = errors.New("not an invite that this relay's key made")
+)
+
+// Invite is what an invite's secret holds. It is sealed into the link and not
+// stored, so the key alone can make one; the store only records its use.
+type Invite struct {
+	ID        string
+	Role      wire.Role
+	Label     string
+	Patients  []string
+	Internal  bool
+	Inviter   string // empty if the key's holder made it
+	ExpiresAt time.Time
+}
+
+// Secret gives the invite a new id, and seals it. Lines are shorter than JSON,
+// and a short link makes a QR code that a cheap camera can read.
+func (i Invite) Secret(keys *seal.Keyring) (string, error) {
+	secret := keys.Seal(inviteSlot, []byte(strings.Join([]string{
+		inviteFormat, rand.Text()[:20], string(i.Role), strconv.FormatBool(i.Internal)[:1], i.Inviter,
+		strconv.FormatInt(i.ExpiresAt.Unix(), 36), strings.Join(i.Patients, " "), i.Label,
+	}, "\n")))
+	if len(secret) > maxSecretLength {
+		return "", ErrInviteTooLong
+	}
+	return secret, nil
+}
+
+// OpenInvite reads a secret. It does not say whether the invite can still be used.
+func OpenInvite(keys *seal.Keyring, secret string) (Invite, error) {
+	if len(secret) > maxSecretLength {
+		return Invite{}, ErrInvalidInvite
+	}
+	plain, err := keys.Open(inviteSlot, secret)
+	lines := strings.SplitN(string(plain), "\n", 8)
+	if err != nil || len(lines) != 8 || lines[0] != inviteFormat {
+		return Invite{}, ErrInvalidInvite
+	}
+	expiry, err := strconv.ParseInt(lines[5], 36, 64)
+	if err != nil {
+		return Invite{}, ErrInvalidInvite
+	}
+	return Invite{
+		ID: lines[1], Role: wire.Role(lines[2]), Internal: lines[3] == "t", Inviter: lines[4],
+		ExpiresAt: time.Unix(expiry, 0).UTC(), Patients: strings.Fields(lines[6]), Label: lines[7],
+	}, nil
+}
+
+// Expiry returns when an invite made now should expire, in the whole seconds that a secret holds.
+func Expiry(lifetime time.Duration) time.Time {
+	return time.Now().UTC().Add(lifetime + time.Second - 1).Truncate(time.Second)
+}

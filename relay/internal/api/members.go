@@ -1,0 +1,93 @@
+package api
+
+import (
+	"context"
+	"errors"
+
+	"github.com/unsay/unsay/relay/internal/store"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+func (a *API) addMemberRoutes() {
+	route(a, endpoint{pattern: "GET /v1/members", id: "members", summary: "List members; for an author, their patients' devices", roles: staff}, a.members)
+	route(a, endpoint{pattern: "POST /v1/members", id: "change-member", summary: "Grant or revoke; an author may revoke their patients' devices", roles: staff, action: store.ActionRevoke}, a.changeMember)
+	route(a, endpoint{pattern: "GET /v1/audit", id: "audit", summary: "Writes, refusals and membership changes, newest first", roles: admins}, a.audit)
+}
+
+func (a *API) members(ctx context.Context, c *caller, in *PageParam) (wire.Page[wire.Member], error) {
+	members, next, err := a.Store.Members(ctx, c.Member, in.Page)
+	if err != nil {
+		return wire.Page[wire.Member]{}, err
+	}
+	described, err := a.Store.Describe(ctx, members...)
+	return pageOf(described, next), err
+}
+
+func (a *API) changeMember(ctx context.Context, c *caller, in *struct{ Body wire.MemberChange }) (wire.Member, error) {
+	change := in.Body
+	c.event.Action = string(change.Action)
+	if c.Role != wire.Admin && change.Action == wire.Grant {
+		return wire.Member{}, refuse(codeForbidden, "action", "Only an admin can grant a patient.")
+	}
+	m, err := a.Store.Member(ctx, change.Member)
+	if err != nil {
+		return wire.Member{}, err
+	}
+	c.event.Member = m.ID
+	// To an author, a member who is not one of their patients' devices is missing.
+	if c.Role != wire.Admin {
+		if _, err := a.patient(ctx, c, m.Patient); err != nil {
+			return wire.Member{}, err
+		}
+	}
+	if change.Patient != "" {
+		if _, err := a.patient(ctx, c, change.Patient); err != nil {
+			return wire.Member{}, err
+		}
+	}
+	switch {
+	case change.Action == wire.Grant:
+		err = a.grant(ctx, c, m, change.Patient)
+	case change.Patient == "" || change.Patient == m.Patient:
+		m, err = a.Store.Revoke(ctx, c.ID, m)
+	case m.Role == wire.Author:
+		err = a.Store.Ungrant(ctx, c.ID, m, change.Patient)
+	default:
+		err = invalid("patient", "is not granted to this member; leave it out to end the whole membership")
+	}
+	if err != nil {
+		return wire.Member{}, err
+	}
+	described, err := a.Store.Describe(ctx, m)
+	if err != nil {
+		return wire.Member{}, err
+	}
+	return described[0], nil
+}
+
+func (a *API) grant(ctx context.Context, c *caller, m store.Member, patient string) error {
+	switch {
+	case patient == "":
+		return invalid("patient", "is required to grant")
+	case m.Role != wire.Author:
+		return invalid("member", "must be an author: a device belongs to one patient for good, and an admin needs no grant")
+	}
+	err := a.Store.Grant(ctx, c.ID, m, patient)
+	if errors.Is(err, store.ErrRevoked) {
+		return refuse(codeMemberRevoked, "", "") // "revoked" would be about the caller
+	}
+	return err
+}
+
+func (a *API) audit(ctx context.Context, c *caller, in *struct {
+	PageParam
+	Patient string `query:"patient" doc:"Leave it out for the events that belong to no patient."`
+}) (wire.Page[wire.AuditEvent], error) {
+	if in.Patient != "" {
+		if _, err := a.patient(ctx, c, in.Patient); err != nil {
+			return wire.Page[wire.AuditEvent]{}, err
+		}
+	}
+	events, next, err := a.Store.Trail(ctx, in.Patient, in.Page)
+	return pageOf(events, next), err
+}

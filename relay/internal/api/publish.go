@@ -1,0 +1,189 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/unsay/unsay/relay/internal/store"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+const maxClockSkew = 10 * time.Minute
+
+// The route handles HTTP itself: its body is not JSON, and it is the path that a
+// correction waits on.
+func (a *API) addPublishRoute() {
+	e := endpoint{pattern: "POST /v1/patients/{id}/revisions", id: "publish", summary: "Publish a signed revision", roles: authors, action: store.ActionPublish}
+	text := &huma.Schema{Type: huma.TypeString}
+	op := e.operation()
+	op.Parameters = []*huma.Param{{Name: "id", In: "path", Required: true, Description: "The patient's id.", Schema: text}}
+	op.RequestBody = &huma.RequestBody{
+		Required: true, Content: map[string]*huma.MediaType{"application/jose": {Schema: text}},
+		Description: "A compact JWS with alg EdDSA, typ unsay-revision+jwt and the author's member id as kid. Its payload is the Claims schema.",
+	}
+	a.content("", record.Claims{})
+	op.Responses = map[string]*huma.Response{"201": {
+		Description: "Stored, now or by an earlier request with the same JWS.",
+		Content:     a.content("application/json", wire.Published{}),
+		Headers:     map[string]*huma.Param{wire.ReplayedHeader: {Description: "Only if it was stored before: the topic's version now.", Schema: text}},
+	}}
+	a.rawRoute(e, op, a.publish)
+}
+
+func (a *API) publish(w http.ResponseWriter, c *caller) error {
+	ctx, patient := c.request.Context(), c.request.PathValue("id")
+	if record.ValidID(patient) {
+		c.event.Patient = patient
+	}
+	if err := a.recogniseAuthor(ctx, c); err != nil {
+		return err
+	}
+	if err := a.countWrite(c); err != nil {
+		return err
+	}
+	err := a.append(ctx, w, c, patient)
+	if err == nil || problemFor(err).Status >= http.StatusInternalServerError {
+		return err
+	}
+	// The author came from a cache. If they have no business here, that is all they are told.
+	if err := a.authenticate(ctx, c, authors); err != nil {
+		return err
+	}
+	if _, err := a.patient(ctx, c, patient); err != nil {
+		return err
+	}
+	return err
+}
+
+func (a *API) recogniseAuthor(ctx context.Context, c *caller) error {
+	hash := a.Store.TokenHash(c.token())
+	var cached bool
+	if c.Member, cached = a.authors.Get(hash); cached {
+		return nil
+	}
+	err := a.authenticate(ctx, c, authors)
+	if err == nil {
+		a.authors.Put(hash, c.Member)
+	}
+	return err
+}
+
+func (a *API) append(ctx context.Context, w http.ResponseWriter, c *caller, patient string) error {
+	signed, err := readRevision(w, c, patient)
+	if err != nil {
+		return err
+	}
+	findings := speech.Check(signed.Text)
+	stored, err := a.Store.Append(ctx, c.Member, signed, objection(signed.Claims, findings))
+	if conflict, ok := errors.AsType[*store.ConflictError](err); ok {
+		return conflictProblem(conflict.Current)
+	}
+	if diverged, ok := errors.AsType[*store.DivergedError](err); ok {
+		p := refuse(wire.CodeDiverged, "", "")
+		p.Current, p.Diverged = describeCurrent(diverged.Current), diverged.Diverged
+		return p
+	}
+	if err != nil {
+		return err
+	}
+	if stored.Replayed {
+		w.Header().Set(wire.ReplayedHeader, strconv.Itoa(int(stored.Head)))
+	}
+	writeJSON(w, http.StatusCreated, "application/json", wire.Published{
+		Version: signed.Version, Hash: stored.Hash, WrittenAt: stored.WrittenAt, Cursor: stored.Cursor, Warnings: findings,
+	})
+	return nil
+}
+
+// readRevision returns a revision that the caller has signed for this patient.
+func readRevision(w http.ResponseWriter, c *caller, patient string) (record.Signed, error) {
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
+	body, err := io.ReadAll(http.MaxBytesReader(w, c.request.Body, wire.MaxRequestBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return record.Signed{}, refuse(codeTooLarge, "", "")
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		return record.Signed{}, refuse(codeTimeout, "", "")
+	} else if err != nil {
+		return record.Signed{}, refuse(codeMalformed, "", "The request's body was cut short.")
+	}
+	_ = control.SetReadDeadline(time.Time{})
+
+	signed, err := record.Parse(strings.TrimSpace(string(body)))
+	if field, ok := errors.AsType[*record.FieldError](err); ok {
+		code := codeInvalidRevision
+		if field.Field == "audience" {
+			code = codeInvalidAudience
+		}
+		return signed, refuse(code, field.Field, field.Error()+".")
+	}
+	switch {
+	case signed.Patient != patient:
+		return signed, refuse(codeInvalidRevision, "patient", "The revision is signed for another patient than the one in the path.")
+	case signed.AuthorID != c.ID:
+		return signed, refuse(codeBadSignature, "kid", "The revision's kid is not your member id.")
+	}
+	c.event.Topic, c.event.Version = signed.Topic, signed.Version
+	key, err := c.PublicKey.Public()
+	if err != nil {
+		return signed, record.ErrSignature
+	}
+	return signed, signed.Verify(key)
+}
+
+// objection returns the reason to refuse a revision that has not been stored before.
+func objection(claims record.Claims, findings []wire.Finding) error {
+	// In seconds, since a wild iat would overflow a time.
+	if skew := claims.IssuedAt - time.Now().Unix(); max(skew, -skew) > int64(maxClockSkew/time.Second) {
+		return refuse(codeClockSkew, "", "The revision's iat is "+describeSkew(skew)+" the relay's clock, and the limit is 10 minutes.")
+	}
+	for _, finding := range findings {
+		if finding.Level == "block" && !claims.AcceptWording {
+			p := refuse(wire.CodeWording, "", fmt.Sprintf("%q could be misread or misheard.", finding.Words))
+			p.Findings = findings
+			return p
+		}
+	}
+	return nil
+}
+
+func describeSkew(seconds int64) string {
+	const century = 100 * 365 * 24 * 60 * 60
+	switch {
+	case seconds > century:
+		return "in milliseconds, or over a century ahead of"
+	case seconds > 0:
+		return speech.Age(time.Duration(seconds)*time.Second) + " ahead of"
+	}
+	return speech.Age(time.Duration(-seconds)*time.Second) + " behind"
+}
+
+// describeCurrent returns nil for a topic that has no revision.
+func describeCurrent(r store.Revision) *wire.Revision {
+	if r.Version == 0 {
+		return nil
+	}
+	return new(r.Describe(time.Now()))
+}
+
+// conflictProblem tells an author that the topic is at current, and not where they thought.
+func conflictProblem(current store.Revision) *wire.Problem {
+	happened := fmt.Sprintf("The topic has changed since you read it: it is at version %d.", current.Version)
+	if current.Version == 0 {
+		happened = "The relay holds no revision of this topic, so the next is version 1, with no prev."
+	}
+	p := refuse(wire.CodeConflict, "", happened)
+	p.Current = describeCurrent(current)
+	return p
+}
