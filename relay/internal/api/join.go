@@ -109,9 +109,9 @@ func (a *API) enrol(ctx context.Context, join wire.Join) (store.Member, error) {
 	}
 	switch {
 	case len(join.Roles) > 0 && !slices.Contains(join.Roles, invite.Role):
-		return m, refuse(codeWrongInvite, "roles", "This invite is for "+withArticle(invite.Role)+".")
+		return m, refuse(codeWrongRole, "roles", "This invite is for "+withArticle(invite.Role)+".")
 	case join.Patient != "" && join.Patient != m.Patient:
-		return m, refuse(codeWrongInvite, "patient", "This invite is not for a device of the same patient.")
+		return m, refuse(codeWrongPatient, "", "")
 	case !access.ValidToken(join.Token):
 		return m, invalid("token", "must be 26 to 256 random letters, digits or -._~")
 	case invite.Role == wire.Author:

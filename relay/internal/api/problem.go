@@ -31,7 +31,8 @@ const (
 	codePatientErased   wire.Code = "patient_erased"
 	codeMemberRevoked   wire.Code = "member_revoked"
 	codeTokenInUse      wire.Code = "token_in_use"
-	codeWrongInvite     wire.Code = "wrong_invite"
+	codeWrongRole       wire.Code = "wrong_role"
+	codeWrongPatient    wire.Code = "wrong_patient"
 	codeInviteUsed      wire.Code = "invite_used"
 	codeInviteExpired   wire.Code = "invite_expired"
 	codeInviteVoid      wire.Code = "invite_void"
@@ -76,7 +77,8 @@ var kinds = []kind{
 	{codePatientErased, 409, "This id belonged to an erased patient, and is never used again.", "Choose another id.", "id", store.ErrPatientErased},
 	{codeMemberRevoked, 409, "That member has been revoked, which cannot be undone.", "Send them a new invite.", "member", nil},
 	{codeTokenInUse, 409, "This token has already joined with another invite.", "Make a new token for this one.", "token", store.ErrTokenInUse},
-	{codeWrongInvite, 409, "This invite is for another role or patient.", "It is still unused: open it where it was meant for, or ask for the right one.", "secret", nil},
+	{codeWrongRole, 409, "This invite is for another role.", "It is still unused: a device's is for unsay join, and the others are for unsayctl join or a browser.", "roles", nil},
+	{codeWrongPatient, 409, "This invite is not for a device of the same patient.", "It is still unused: join it from a home of its own.", "patient", nil},
 	{codeInviteUsed, 410, "This invite has already been used.", "Ask the sender for a new one, and tell them if it was not you who used it.", "secret", store.ErrInviteUsed},
 	{codeInviteExpired, 410, "This invite has expired.", "Ask the sender for a new one.", "secret", store.ErrInviteExpired},
 	{codeInviteVoid, 410, "This invite no longer works, because its sender has lost access or its patient was erased.", "Ask the care team for a new one.", "secret", store.ErrInviteVoid},
