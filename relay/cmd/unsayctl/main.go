@@ -9,13 +9,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
 	_ "time/tzdata" // patients' zones, on machines that have no database of them
 
 	"github.com/alecthomas/kong"
+
+	"github.com/unsay/unsay/shared/version"
 )
 
 // Exit codes, which docs/unsayctl.md promises to scripts.
@@ -99,10 +100,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 func newParser(c *cli, options ...kong.Option) *kong.Kong {
-	build, _ := debug.ReadBuildInfo()
 	return kong.Must(c, append(options, kong.Name("unsayctl"), kong.DefaultEnvars("UNSAY"),
 		kong.Description("Publish care instructions to an Unsay relay, and see whether they arrived."),
-		kong.Vars{"version": "unsayctl " + build.Main.Version},
+		kong.Vars{"version": "unsayctl " + version.String()},
 		kong.Help(help), kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))...)
 }
 
