@@ -71,7 +71,7 @@ func (a *app) explainProblem(p *wire.Problem, zone *time.Location) {
 		a.log.line(adviceOnWording)
 	case p.Code == wire.CodeDiverged:
 		a.log.line(adviceOnDivergence)
-	case p.Code == wire.CodeConflict && p.Current != nil:
+	case p.Code == wire.CodeConflict && p.Current != nil && p.Field != "hash":
 		a.log.line("If your change still applies, run it again with --expect %d.", p.Current.Version)
 	}
 }

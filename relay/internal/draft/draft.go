@@ -72,8 +72,8 @@ func Claims(d wire.Draft, b Base) (record.Claims, error) {
 		switch {
 		case c.Text != "" || c.Action != record.Set:
 			return record.Claims{}, invalid("confirm", "keeps the current words, so it cannot go with text or a withdrawal; send one or the other")
-		case current.Action == record.Withdraw:
-			return record.Claims{}, invalid("confirm", "does not apply to a withdrawn instruction; to reinstate it, publish its words again")
+		case current.Action != record.Set:
+			return record.Claims{}, invalid("confirm", "does not apply to a withdrawn or unreadable instruction; to reinstate it, publish its words again")
 		}
 		// Whoever accepted this wording accepted these very words.
 		c.Text, c.AcceptWording = current.Text, d.AcceptWording || current.AcceptWording
@@ -99,7 +99,8 @@ var joiners = strings.NewReplacer("-", "", "_", "")
 // checkNew refuses "Weight-bearing" beside weight_bearing, which would leave the
 // old words in force and correct nobody.
 func checkNew(d wire.Draft, b Base) error {
-	if d.Confirm || d.Action == record.Withdraw {
+	// A topic that the relay has lost, and a device still holds, can be withdrawn.
+	if d.Confirm || d.Action == record.Withdraw && len(b.Diverged) == 0 {
 		return ErrNoTopic
 	}
 	if twin := twinOf(b); twin != "" && d.Expect == nil {

@@ -145,6 +145,10 @@ func TestOnlyResolveNamesLostRevisions(t *testing.T) {
 	if c := after(t, b, wire.Draft{Text: "Rest.", Resolve: true}).Current; !reflect.DeepEqual(c.Resolves, []record.Hash{lost.Held.Hash}) {
 		t.Errorf("resolves %v", c.Resolves)
 	}
+	b.Current = record.Revision{}
+	if c := after(t, b, wire.Draft{Action: record.Withdraw, Resolve: true}).Current; c.Version != 1 || len(c.Resolves) != 1 {
+		t.Errorf("withdrawing a topic that the relay lost: %+v", c.Claims)
+	}
 }
 
 func TestAHyphenDoesNotQuietlyStartASecondTopic(t *testing.T) {
