@@ -13,7 +13,7 @@ export const CHANGED =
   'do not repeat or paraphrase them. The correction is spoken for you. To answer a question, call get_instruction.';
 
 export const SPOKEN_FOR_YOU =
-  'In this assistant, instructions and corrections are spoken aloud for you: do not say them yourself. ' +
+  'Unlike what is said above, here instructions and corrections are spoken aloud for you: do not say them yourself. ' +
   'Never give an instruction from memory; call get_instruction again, also when asked to repeat it.';
 
 export function superseding(retraction: string): string {

@@ -23,7 +23,7 @@ CHANGED = (
 )
 
 SPOKEN_FOR_YOU = (
-    "In this assistant, instructions and corrections are spoken aloud for you: do not say them yourself. "
+    "Unlike what is said above, here instructions and corrections are spoken aloud for you: do not say them yourself. "
     "Never give an instruction from memory; call get_instruction again, also when asked to repeat it."
 )
 
