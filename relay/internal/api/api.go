@@ -74,6 +74,8 @@ func New(cfg Config) *API {
 	a.addPatientRoutes()
 	a.addPlanRoutes()
 	a.addPublishRoute()
+	a.addPreviewRoute()
+	a.addDeliveryRoutes()
 	a.addStreamRoute()
 	a.addServiceRoutes()
 	pages := console.Handler()

@@ -50,10 +50,10 @@ func (a *API) addPatient(ctx context.Context, c *caller, in *struct{ Body wire.P
 }
 
 func (a *API) patients(ctx context.Context, c *caller, in *PageParam) (wire.Page[wire.PatientSummary], error) {
-	patients, next, err := a.Store.Patients(ctx, c.Member, in.Page)
-	summaries := make([]wire.PatientSummary, len(patients))
-	for i, patient := range patients {
-		summaries[i].Patient = patient
+	all, next, err := a.standings(ctx, c, in.Page)
+	summaries := make([]wire.PatientSummary, len(all))
+	for i, s := range all {
+		summaries[i] = s.summary
 	}
 	return pageOf(summaries, next), err
 }

@@ -1,0 +1,135 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/unsay/unsay/relay/internal/delivery"
+	"github.com/unsay/unsay/relay/internal/store"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+// reports is what a patient's live devices have said, by topic id. Read it before
+// the heads, so that no receipt is for a revision newer than they are.
+type reports struct {
+	patient  wire.Patient
+	devices  []store.Member
+	receipts map[string][]store.Receipt
+	diverged map[string][]wire.Divergence
+}
+
+func (a *API) reports(ctx context.Context, patient wire.Patient) (r reports, err error) {
+	r.patient = patient
+	if r.devices, err = a.Store.Devices(ctx, patient.ID); err != nil || len(r.devices) == 0 {
+		return r, err
+	}
+	if r.receipts, err = a.Store.PresentReceipts(ctx, patient.ID, r.devices); err != nil {
+		return r, err
+	}
+	r.diverged, err = a.Store.Divergences(ctx, patient.ID)
+	return r, err
+}
+
+func byDevice(members []store.Member, receipts []store.Receipt) []delivery.Device {
+	all := make([]delivery.Device, len(members))
+	for i, m := range members {
+		all[i] = delivery.Device{ID: m.ID, Label: m.Label, JoinedAt: m.JoinedAt}
+		if m.Revoked() {
+			all[i].Label += " (revoked)"
+		}
+		for _, r := range receipts {
+			if r.Device == m.ID {
+				all[i].Receipts = append(all[i].Receipts, r.Receipt)
+			}
+		}
+	}
+	return all
+}
+
+// topics gathers what package delivery needs for each head. The head of a topic
+// that has no revision names only the topic.
+func (a *API) topics(ctx context.Context, r reports, heads ...store.Head) ([]delivery.Topic, error) {
+	origins := make([]record.Hash, len(heads))
+	for i, head := range heads {
+		origins[i] = head.Origin.Hash
+	}
+	marks, err := a.Store.Handled(ctx, r.patient.ID, origins...)
+	if err != nil {
+		return nil, err
+	}
+	topics := make([]delivery.Topic, len(heads))
+	for i, head := range heads {
+		t := delivery.Topic{
+			Patient: r.patient, ID: head.Topic, Current: head.Revision.Revision, Origin: head.Origin.Revision,
+			Devices: byDevice(r.devices, r.receipts[head.Topic]), Diverged: r.diverged[head.Topic], Handled: markOn(marks, head.Origin.Hash),
+		}
+		if wanted := t.Wanted(); len(wanted) > 0 {
+			earlier, err := a.Store.Revisions(ctx, r.patient.ID, t.ID, wanted...)
+			if err != nil {
+				return nil, err
+			}
+			for _, revision := range earlier {
+				if !revision.Unreadable {
+					t.Earlier = append(t.Earlier, revision.Revision)
+				}
+			}
+		}
+		topics[i] = t
+	}
+	return topics, nil
+}
+
+func markOn(marks map[record.Hash]wire.Handled, hash record.Hash) *wire.Handled {
+	if mark, ok := marks[hash]; ok {
+		return &mark
+	}
+	return nil
+}
+
+// standing is how a patient's spoken topics stand.
+type standing struct {
+	summary    wire.PatientSummary
+	deliveries []wire.Delivery // by topic id
+}
+
+func (a *API) standing(ctx context.Context, patient wire.Patient) (s standing, err error) {
+	r, err := a.reports(ctx, patient)
+	if err != nil {
+		return s, err
+	}
+	plan, err := a.Store.Plan(ctx, patient.ID)
+	if err != nil {
+		return s, err
+	}
+	now := time.Now()
+	s.summary = wire.PatientSummary{Patient: patient, Devices: len(r.devices)}
+	var spoken []store.Head
+	lost := maps.Clone(r.diverged) // until found in the plan
+	for _, head := range plan.Heads {
+		if head.StaleAt(now) {
+			s.summary.ReviewsDue++
+		}
+		if head.Audience != record.Assistant { // one too damaged to tell may be spoken
+			spoken = append(spoken, head)
+			delete(lost, head.Topic)
+		}
+	}
+	for topic := range lost {
+		var head store.Head
+		head.Topic = topic
+		spoken = append(spoken, head)
+	}
+	slices.SortFunc(spoken, func(x, y store.Head) int { return cmp.Compare(x.Topic, y.Topic) })
+	topics, err := a.topics(ctx, r, spoken...)
+	for _, t := range topics {
+		d := t.Delivery(now, a.OverdueAfter)
+		if s.deliveries = append(s.deliveries, d); d.Overdue {
+			s.summary.Overdue++
+		}
+	}
+	return s, err
+}
