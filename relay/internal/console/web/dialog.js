@@ -1,7 +1,6 @@
 // Forms open in modal dialogs, outside the parts of the page that refresh.
-import { Refusal } from "./api.js";
 import { h } from "./dom.js";
-import { actions, button, markInvalid, notice, reason } from "./widgets.js";
+import { actions, blame, button, notice } from "./widgets.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -33,8 +32,7 @@ export function ask({ title, body, verb, danger, act, done }) {
         close();
         done(result);
       } catch (error) {
-        markInvalid(form, error instanceof Refusal ? error.problem.field : undefined);
-        failure.replaceChildren(notice("danger", reason(error)));
+        failure.replaceChildren(notice("danger", blame(form, error)));
         submit.ariaDisabled = "false";
       }
     });

@@ -1,5 +1,5 @@
 // From a draft to a published revision. The rule: only a preview of exactly what the form holds can be signed.
-import { patientPath, Refusal, refused } from "./api.js";
+import { patientPath, refused } from "./api.js";
 import { divergence } from "./delivery.js";
 import { h, patch } from "./dom.js";
 import { drafts } from "./drafts.js";
@@ -10,7 +10,7 @@ import { href, redraw } from "./navigation.js";
 import { dates, forPatient, instruction } from "./patient.js";
 import { findingList, speech } from "./preview.js";
 import { checkClaims, send, settled } from "./publish.js";
-import { actions, button, choice, hint, markInvalid, notice, reason } from "./widgets.js";
+import { actions, blame, button, choice, hint, notice } from "./widgets.js";
 
 /** @import { DraftForm } from "./draft-form.js" */
 /** @import { Identity } from "./session.js" */
@@ -91,6 +91,7 @@ export function editor({ form, patient, author, verb, signal }) {
   function draw() {
     const { base } = form;
     const error = publishError ?? previewError;
+    const why = blame(element, error ?? "");
     patch(present, base && [h("h2", {}, `Now: version ${base.version}, from ${base.author}`), ...instruction(base)]);
     patch(disagreement, diverged.length > 0 && divergence(diverged, base, zone));
     patch(findings, findingList(shown?.preview.findings ?? []));
@@ -99,11 +100,10 @@ export function editor({ form, patient, author, verb, signal }) {
       conflict && conflictNotice(conflict.current),
       sent && !sending
         ? notice("danger", "It is not known whether this was published",
-          h("p", {}, `${error ? reason(error) : ""} Sending it again is safe: it is stored only once. If it cannot wait, telephone the patient.`))
-        : !!error && notice("danger", publishError ? "Not published" : "Could not preview this", h("p", {}, reason(error))));
+          h("p", {}, `${why} Sending it again is safe: it is stored only once. If it cannot wait, telephone the patient.`))
+        : !!error && notice("danger", publishError ? "Not published" : "Could not preview this", h("p", {}, why)));
     patch(submit, sent && !sending ? "Send it again" : verb);
     patch(waiting, obstacle() || `Signed in this browser as ${author.member.label}.`);
-    markInvalid(element, error instanceof Refusal ? error.problem.field : undefined);
     said.ariaBusy = String(!!shown && !fresh());
     submit.ariaDisabled = String(obstacle() !== "");
     fields.disabled = sending || !!sent;

@@ -65,6 +65,12 @@ export async function join(secret, roles) {
   void navigator.storage?.persist?.();
 }
 
+/** Finds out without using the invite: no patient has the id "-", so the relay must refuse. @param {string} secret */
+export function isForDevice(secret) {
+  return new Client().post("join", { secret, token: newToken(), roles: ["device"], patient: "-" })
+    .then(() => true, (error) => refused(error, "wrong_invite") && error.problem.field === "patient");
+}
+
 export async function signOut() {
   await Promise.all((await credentials()).map(forget));
   new BroadcastChannel(SIGNED_OUT).postMessage(null);

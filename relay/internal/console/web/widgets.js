@@ -1,4 +1,5 @@
 // The small parts that every page is made of.
+import { Refusal } from "./api.js";
 import { h } from "./dom.js";
 
 /** @import { Attributes, Child } from "./dom.js" */
@@ -76,14 +77,24 @@ export function choice(label, box) {
   return h("label", { class: "choice" }, box, h("span", {}, label));
 }
 
-/** Marks the field that a refusal names, and clears the others. @param {HTMLFormElement} form @param {string} [name] */
-export function markInvalid(form, name) {
-  for (const control of form.querySelectorAll("[name]")) {
-    control.setAttribute("aria-invalid", String(control.getAttribute("name") === name));
-  }
-}
-
 /** @param {unknown} error */
 export function reason(error) {
   return error instanceof Error ? error.message : String(error);
+}
+
+/**
+ * Marks the field that a refusal names, clears the others, and returns the reason with the
+ * field's label in place of its name in the API.
+ * @param {HTMLFormElement} form @param {unknown} error
+ */
+export function blame(form, error) {
+  const name = error instanceof Refusal ? error.problem.field : undefined;
+  let text = reason(error);
+  for (const control of form.querySelectorAll(".field [name]")) {
+    const atFault = control.getAttribute("name") === name;
+    const label = form.querySelector(`label[for="${control.id}"]`)?.textContent?.replace(" (optional)", "");
+    control.ariaInvalid = String(atFault);
+    if (atFault && text.startsWith(`${name} `)) text = `“${label}”${text.slice(name.length)}`;
+  }
+  return text;
 }

@@ -4,6 +4,8 @@ import { moment, topicName } from "../format.js";
 import { patientBanner } from "../patient.js";
 import { actions, badge, button, heading, hint, notice, reason } from "../widgets.js";
 
+const ACTIONS = new Map([["handled", "Mark as handled"], ["ungrant", "Remove from patient"]]);
+
 /** @param {import("../main.js").Visit} visit */
 export async function auditPage({ session: { client }, params }) {
   const patient = params.patient ? (await client.plan(params.patient)).patient : undefined;
@@ -19,7 +21,7 @@ export async function auditPage({ session: { client }, params }) {
     const subject = [topic && topicName(topic), version && `version ${version}`, member && who(member)].filter(Boolean).join(", ");
     return h("li", { tabindex: -1 },
       h("div", {},
-        h("p", {}, h("strong", {}, topicName(action.replaceAll(".", " "))), subject && `: ${subject}`),
+        h("p", {}, h("strong", {}, ACTIONS.get(action) ?? topicName(action)), subject && `: ${subject}`),
         hint([actor && `By ${who(actor)}`, moment(at)].filter(Boolean).join(" · "))),
       refused && badge("warn", `Refused: ${refused.replaceAll("_", " ")}`));
   }

@@ -2,7 +2,7 @@
 import { refused } from "../api.js";
 import { h } from "../dom.js";
 import { href, redraw } from "../navigation.js";
-import { join } from "../session.js";
+import { isForDevice, join } from "../session.js";
 import { action, actions, button, hint, message, notice, reason } from "../widgets.js";
 
 /** @type {Wire.Role[]} */
@@ -38,15 +38,17 @@ export async function joinPage({ session, params: { secret } }) {
   /** @param {Wire.Role[]} roles */
   async function attempt(roles) {
     if (busy) return;
-    if (roles.length === 0) return outcome.replaceChildren(replacing());
     busy = true;
+    const refusal = async () => ((await isForDevice(secret)) ? deviceInvite() : replacing());
     try {
-      await join(secret, roles);
-      history.replaceState(null, "", href());
-      redraw();
+      if (roles.length > 0) {
+        await join(secret, roles);
+        history.replaceState(null, "", href());
+        return redraw();
+      }
+      outcome.replaceChildren(await refusal());
     } catch (error) {
-      if (refused(error, "wrong_role")) outcome.replaceChildren(roles.length < ROLES.length ? replacing() : deviceInvite());
-      else outcome.replaceChildren(notice("danger", "Could not join", h("p", {}, reason(error))));
+      outcome.replaceChildren(refused(error, "wrong_invite") ? await refusal() : notice("danger", "Could not join", h("p", {}, reason(error))));
     }
     busy = false;
   }
