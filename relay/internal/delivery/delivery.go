@@ -63,16 +63,22 @@ func (t Topic) ChangedAt(now time.Time) time.Time {
 	return t.Origin.WrittenAt
 }
 
-// handledStill reports whether nothing has changed for the patient since the mark
-// was made. A device that missed an extension and ends the instruction is a change.
+// deviceClockSlack allows for a device's estimate of the relay's clock.
+const deviceClockSlack = 5 * time.Second
+
+// handledStill reports whether the mark is the last word that the patient had. It is
+// not if a device has since given other words, or missed an extension and ended them.
 func (t Topic) handledStill(now time.Time) bool {
 	if t.Handled == nil || t.Handled.At.Before(t.ChangedAt(now)) {
 		return false
 	}
+	words := wordsAt(t.Current.Claims, now)
+	contradicts := func(told speech.Told) bool { return !told.Same(words) && told.At.Sub(t.Handled.At) > deviceClockSlack }
 	for _, d := range t.Devices {
 		for _, r := range d.Receipts {
 			held, _ := t.find(r.Hash)
-			if held.StateAt(now) == record.Ended && t.Current.StateAt(now) == record.Active && t.Handled.At.Before(held.EndsAt) {
+			endedSince := words.State == record.Active && held.StateAt(now) == record.Ended && held.EndsAt.After(t.Handled.At)
+			if endedSince || slices.ContainsFunc(t.told(r), contradicts) {
 				return false
 			}
 		}

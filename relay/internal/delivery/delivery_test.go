@@ -250,3 +250,15 @@ func TestThePreviewTakesBackWhatEachListenerWasTold(t *testing.T) {
 		}
 	}
 }
+
+func TestACallDoesNotCoverOtherWordsThatADeviceGaveAfterIt(t *testing.T) {
+	s := newStory(t, "k")
+	v1, v2 := s.publish(0, set("Rest.")), s.publish(10, set("Walk."))
+	s.Handled = &wire.Handled{At: minute(30)}
+	s.report(0, receipt(v2, wire.Received, v1))
+	s.expect(60, "owed handled k:received+owed")
+	s.Devices[0].Receipts[0].Told[0].At = minute(40) // asked again while offline
+	s.expect(60, "owed OVERDUE k:received+owed")
+	s.Handled = &wire.Handled{At: minute(61)}
+	s.expect(61, "owed handled k:received+owed")
+}
