@@ -127,15 +127,15 @@ func changeBetweenCalls(ctx context.Context, w *ward, a *assistant) error {
 		return err
 	}
 	a.transcript.turn("Physio", "(publishes “%s”)", laterExercises)
-	a.transcript.turn("Ada", "What else is in my plan?")
-	list, err := a.Call("list_topics", nil)
+	a.transcript.turn("Ada", "Is there anything else I should know?")
+	news, err := a.Call("whats_changed", nil)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(retracts(list, firstExercises, laterExercises), a.sayAll(ctx, list, nil)); err != nil {
+	if err := errors.Join(retracts(news, firstExercises, laterExercises), a.sayAll(ctx, news, nil)); err != nil {
 		return err
 	}
-	return nothingOwed(a.Call("list_topics", nil))
+	return nothingOwed(a.Call("whats_changed", nil))
 }
 
 // retracts checks that a reply opens with one retraction, from the old words to the new.

@@ -92,6 +92,7 @@ func TestOnlyWhatWasToldAndNeverMissedInAnyOrder(t *testing.T) {
 			s.Publish(markerTopic, "Marker.")
 			for _, topic := range modelTopics {
 				s.write(topic, 1)
+				s.write(topic, 2)
 			}
 			s.nothingOwed()
 			s.host.Subscribe(s.URI(markerTopic))
@@ -124,6 +125,13 @@ func (s *shuffle) step() {
 		s.check(tool, s.host.Call(tool, nil), "", modelTopics...)
 	case roll < 65:
 		s.check("read the corrections", s.host.Read(rig.Corrections), "", modelTopics...)
+	case roll < 68:
+		s.t.Log("read an old version of", topic)
+		// Offline, the device may not have it. Either way the model does not move.
+		if reply, err := s.host.Host.Read(s.URI(topic) + "/v1"); err == nil || !s.offline {
+			rigtest.Check(s.t, err)
+			wantNoCorrection(s.t, reply)
+		}
 	case roll < 88:
 		s.reportOne()
 	case roll < 94:
@@ -131,7 +139,7 @@ func (s *shuffle) step() {
 	case roll < 98:
 		s.t.Log("kill the plugin")
 		// A crash straight after a reply may repeat it, which no model can foresee.
-		s.check("read an old version", s.read(markerTopic+"/v1"), "")
+		rigtest.Must(s.host.Session.ListResources(s.t.Context(), nil))(s.t)
 		s.host.Restart()
 		s.host.Subscribe(s.URI(markerTopic))
 		s.settle()

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/yosida95/uritemplate/v3"
 )
 
 // Validate checks the plugin's side of a conversation. Each line must be
@@ -78,6 +79,12 @@ func loadSchema(era Era) (*schema, error) {
 	}
 	s := &schema{byMethod: map[string]string{}, compiler: jsonschema.NewCompiler()}
 	s.compiler.AssertFormat()
+	// The library's own check refuses a variable in the host, which RFC 6570 allows.
+	s.compiler.RegisterFormat(&jsonschema.Format{Name: "uri-template", Validate: func(v any) error {
+		template, _ := v.(string)
+		_, err := uritemplate.New(template)
+		return err
+	}})
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	if err = errors.Join(err, json.Unmarshal(data, &index)); err == nil {
 		err = s.compiler.AddResource(schemaURL, doc)

@@ -63,7 +63,7 @@ func EachEra(t *testing.T, test func(t *testing.T, era rig.Era)) {
 
 func showIfFailed(t testing.TB, name string, log *rig.Log) {
 	if lines := strings.Split(strings.TrimSpace(log.String()), "\n"); t.Failed() && lines[0] != "" {
-		t.Logf("%s's log ends:\n%s", name, strings.Join(lines[max(0, len(lines)-20):], "\n"))
+		t.Logf("%s's log ends:\n%s", name, strings.Join(lines[max(0, len(lines)-10):], "\n"))
 	}
 }
 
