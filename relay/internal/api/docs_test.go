@@ -1,0 +1,88 @@
+package api
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/unsay/unsay/relay/internal/storetest"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+const docsPath = "../../../docs/api.md"
+
+var updateDocs = flag.Bool("update", false, "rewrite the table of errors in docs/api.md")
+
+func readDocs(t *testing.T) string {
+	data, err := os.ReadFile(docsPath)
+	must(t, err)
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
+func TestDocsListEveryProblem(t *testing.T) {
+	const heading = "| Code | Status | Meaning | Next step |\n|---|---|---|---|\n"
+	before, _, _ := strings.Cut(readDocs(t), heading)
+	want := before + heading
+	for _, k := range kinds {
+		want += fmt.Sprintf("| `%s` | %d | %s | %s |\n", k.code, k.status, k.happened, k.next)
+	}
+	if *updateDocs {
+		must(t, os.WriteFile(docsPath, []byte(want), 0o644))
+	}
+	if readDocs(t) != want {
+		t.Error("docs/api.md does not end with the table in problem.go; run this test with -update")
+	}
+}
+
+func TestDocsAndOpenAPIDescribeEveryRoute(t *testing.T) {
+	r, docs := start(t), readDocs(t)
+	for _, route := range r.routes() {
+		if !strings.Contains(docs, "`"+route) {
+			t.Errorf("docs/api.md lacks %s", route)
+		}
+	}
+	body := r.request(nobody, "GET /openapi.json", "").body
+	var spec struct {
+		Paths      map[string]any
+		Components struct{ Schemas map[string]any }
+	}
+	must(t, json.Unmarshal([]byte(body), &spec))
+	if spec.Paths["/v1/stream"] == nil || spec.Components.Schemas["Claims"] == nil || strings.Contains(body, "$schema") {
+		t.Errorf("the description is %.500s", body)
+	}
+	for _, ref := range regexp.MustCompile(`"#/components/schemas/([^"]*)"`).FindAllStringSubmatch(body, -1) {
+		if spec.Components.Schemas[ref[1]] == nil {
+			t.Errorf("%s is not described", ref[1])
+		}
+	}
+}
+
+func TestDocsExamplePublishesWithoutUnsayctl(t *testing.T) {
+	node, err := exec.LookPath("node")
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skip("node is not installed")
+	}
+	must(t, err)
+	r, dir := start(t), t.TempDir()
+	_, script, _ := strings.Cut(readDocs(t), "```js\n")
+	script, _, _ = strings.Cut(script, "```")
+	must(t, os.WriteFile(filepath.Join(dir, "publish.mjs"), []byte(script), 0o600))
+	invitation, err := r.as(r.Admin).Invite(t.Context(), wire.InviteRequest{Role: wire.Author, Label: "Your nurse", Patients: forMargaret})
+	must(t, err)
+	for i, text := range []string{"Keep the dressing dry.", "You may shower now – don’t scrub."} {
+		cmd := exec.CommandContext(t.Context(), node, "publish.mjs", storetest.Patient, "wound_care", text)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "INVITE="+invitation.URL)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		if head, err := r.Store.Head(t.Context(), storetest.Patient, "wound_care"); err != nil || head.Text != text || int(head.Version) != i+1 || head.Author != "Your nurse" {
+			t.Fatalf("stored %+v, %v", head, err)
+		}
+	}
+}
