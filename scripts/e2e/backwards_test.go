@@ -162,3 +162,24 @@ func TestNeverBackwardsRaisesNoAlarmWhenOnlyAReconfirmationIsLost(t *testing.T) 
 	s.Publish(walking, toTheShop)
 	wantAbsent(t, s.wantChange(s.ask(walking), walking, toTheGate, toTheShop), "no longer confirm")
 }
+
+func TestNeverBackwardsWhenTheRelayLosesAWithdrawalAndAWholeTopic(t *testing.T) {
+	t.Parallel()
+	s := ownScene(t, rig.Modern, rig.RelayConfig{})
+	s.Publish(weight, fullWeight)
+	rollBack := s.snapshot()
+	s.Withdraw(weight, "")
+	s.tell(walking, toTheGate)
+	s.follow()
+	rollBack()
+
+	s.host.NextUpdate(rig.Corrections)
+	wantRetraction(t, s.host.Read(rig.Corrections), s.URI(walking), "can no longer confirm")
+	for topic, want := range map[string]string{walking: toTheGate, weight: "withdrawn"} {
+		reply := s.host.Ask(topic)
+		wantNoCorrection(t, reply)
+		wantInOrder(t, reply.Text, "[UNCONFIRMED", want)
+	}
+	wantEqual(t, "whats_changed's confirmed", s.host.Call("whats_changed", nil).Confirmed, false)
+	wantAbsent(t, everythingSent(s.host.Plugin), fullWeight)
+}

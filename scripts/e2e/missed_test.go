@@ -9,6 +9,7 @@ import (
 
 	"github.com/unsay/unsay/scripts/internal/rig"
 	"github.com/unsay/unsay/scripts/internal/rig/rigtest"
+	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -295,4 +296,59 @@ func TestNeverMissedWhenAnEndDatePasses(t *testing.T) {
 		s.Publish(weight, partialWeight)
 		wantRetraction(t, s.call("list_topics", nil), s.URI(weight), "ended", quoted(partialWeight))
 	})
+}
+
+func TestNeverMissedWhenAnEndDatePassedWhileTheDeviceWasOff(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, rig.Legacy)
+	s.tell(weight, fullWeight)
+	s.follow(weight)
+	ends := soon()
+	s.push(weight, fullWeight, rig.EndsAt(ends))
+	s.host.Kill()
+	s.link.Refuse()
+	waitPast(ends)
+	s.host.Restart()
+
+	// Offline, only its own clock says so: it must warn, whether or not it retracts yet.
+	offline := s.host.Ask(weight)
+	wantInOrder(t, offline.Text, "[ENDED")
+	wantAbsent(t, offline.Speech, "In plain terms")
+	s.link.Heal()
+	if len(offline.Corrections) == 0 {
+		wantRetraction(t, s.call("list_topics", nil), s.URI(weight), quoted(fullWeight), "ended")
+	}
+	s.nothingOwed()
+}
+
+func TestNeverMissedAfterJoiningWithANewInvite(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, rig.Legacy)
+	s.tell(walking, toTheGate)
+	rigtest.Check(t, rig.Join(s.home, s.Invite(s.link)))
+	s.Publish(walking, toTheShop)
+	s.host.Restart()
+	s.wantChange(s.ask(walking), walking, toTheGate, toTheShop)
+}
+
+func TestNeverMissedByAClientOfTheRelaysChanges(t *testing.T) {
+	t.Parallel()
+	p := commonPatient(t)
+	first := p.Publish(walking, toTheGate)
+	second := p.Publish(walking, toTheShop)
+	changes := rigtest.Must(p.Author.Changes(t.Context(), p.ID, first.Cursor))(t)
+	if len(changes.Revisions) != 1 || record.HashOf(changes.Revisions[0].Envelope) != second.Hash || changes.Cursor != second.Cursor {
+		t.Errorf("want the second revision alone, got %+v", changes)
+	}
+
+	future := rigtest.Must(second.Cursor.Position())(t)
+	future.Seq++
+	for _, since := range []wire.Cursor{wire.Cursor(time.Now().Format(time.RFC3339)), future.Cursor()} {
+		// Starting again is as safe as refusing. An empty list is not.
+		if changes, err := p.Author.Changes(t.Context(), p.ID, since); err != nil {
+			wantInvalid(t, err, "since")
+		} else if !changes.Reset || len(changes.Revisions) != 2 {
+			t.Errorf("since %s got %+v", since, changes)
+		}
+	}
 }

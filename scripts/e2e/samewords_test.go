@@ -2,11 +2,14 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/unsay/unsay/scripts/internal/rig"
 	"github.com/unsay/unsay/scripts/internal/rig/rigtest"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/wire"
 )
 
 func TestSameWordsNeverInterruptWhenReconfirmed(t *testing.T) {
@@ -94,4 +97,23 @@ func TestSameWordsNeverInterruptAgainWhileACorrectionWaits(t *testing.T) {
 		retraction := wantRetraction(t, s.read(walking), s.URI(walking), quoted(toTheGate), rigtest.AuthorLabel, quoted(toTheShop))
 		wantAbsent(t, retraction, "nurse")
 	})
+}
+
+// The catch-up is too long for one frame, and every frame but the last ends on other words.
+func TestSameWordsNeverInterruptPartWayThroughALongCatchUp(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, rig.Modern)
+	s.tell(walking, toTheGate)
+	s.follow(walking)
+	s.link.Refuse()
+	long := strings.Repeat("𝒜", record.MaxTextLength)
+	for range wire.MaxFrameBytes/len(long) + 1 {
+		s.Publish(walking, long)
+	}
+	s.Publish(walking, toTheGate)
+	s.link.Heal()
+
+	wantEqual(t, "owed", s.host.NextUpdate(s.URI(walking)).Owed, false)
+	wantWords(t, s.read(walking), toTheGate)
+	wantEqual(t, "the number of updates", s.notified(s.URI(walking))+s.notified(rig.Corrections), 1)
 }
