@@ -1,100 +1,59 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
 	"path/filepath"
-	"strconv"
 
 	"github.com/unsay/unsay/relay/internal/backend"
 	"github.com/unsay/unsay/relay/internal/embedded"
 	"github.com/unsay/unsay/relay/internal/seal"
+	"github.com/unsay/unsay/relay/internal/stamp"
 )
 
-const (
-	storeFormat = 1
-	// metaKey is a hash of the store's format, and a check that only its key file can make.
-	metaKey = "unsay:{meta}:store"
-)
-
-var claimStore = &backend.Script{Name: "claim", Source: `
-redis.call('HSETNX', KEYS[1], 'format', ARGV[1])
-redis.call('HSETNX', KEYS[1], 'check', ARGV[2])
-return 1`}
-
+// storeFlags say where the data and its key are. Every subcommand takes them.
 type storeFlags struct {
-	Data    string `default:"unsay-data" type:"path" placeholder:"DIR" help:"The folder for the key file and the embedded store (default ${default})."`
-	Redis   string `placeholder:"URL" help:"A Redis to use in place of the embedded store."`
-	KeyFile string `type:"path" placeholder:"FILE" help:"The sealing key. The default is relay.key in --data."`
+	Data    string `env:"UNSAY_DATA" default:"unsay-data" placeholder:"DIR" help:"Directory of the embedded store and, by default, the key file (default: unsay-data)."`
+	Redis   string `env:"UNSAY_REDIS" placeholder:"URL" help:"Use this Redis in place of the embedded store: redis://, rediss://, unix://, redis+sentinel:// or redis+cluster://."`
+	KeyFile string `env:"UNSAY_KEY_FILE" placeholder:"FILE" help:"File of the keys that seal the data (default: DIR/relay.key)."`
 }
 
-func (f storeFlags) keyPath() string {
-	if f.KeyFile != "" {
-		return f.KeyFile
-	}
-	return filepath.Join(f.Data, "relay.key")
-}
+func (f storeFlags) keyPath() string { return cmp.Or(f.KeyFile, filepath.Join(f.Data, "relay.key")) }
 
-func (f storeFlags) keyring() (*seal.Keyring, error) {
-	keys, err := seal.Load(f.keyPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no key at %s: run unsay-relay serve first, and give this command the same --data or --key-file", f.keyPath())
-	}
-	return keys, err
-}
-
-func (f storeFlags) open(ctx context.Context, minReplicas int, log *slog.Logger) (b backend.Backend, keys *seal.Keyring, err error) {
-	switch {
-	case f.Redis != "":
-		b, err = backend.Open(ctx, backend.Config{URL: f.Redis, MinReplicas: minReplicas, Log: log})
-	case minReplicas > 0:
-		err = errors.New("the embedded store has no replicas: use --min-replicas with --redis")
-	default:
-		b, err = embedded.Open(f.Data)
-	}
+// open returns the store, ready to serve, and its keys.
+func (f storeFlags) open(ctx context.Context, minReplicas int, log *slog.Logger) (backend.Backend, *seal.Keyring, error) {
+	b, err := f.connect(ctx, minReplicas, log)
 	if err != nil {
 		return nil, nil, err
 	}
-	if keys, err = f.unlock(ctx, b); err != nil {
+	keys, err := stamp.Claim(ctx, b, f.keyPath())
+	if err != nil {
 		_ = b.Close()
 		return nil, nil, err
 	}
-	return b, keys, nil
+	return stamp.Watch(b, keys, log), keys, nil
 }
 
-// unlock returns the store's keys, and makes them only for an empty store.
-func (f storeFlags) unlock(ctx context.Context, b backend.Backend) (*seal.Keyring, error) {
-	meta, err := b.Client().HGetAll(ctx, metaKey).Result()
-	if err != nil {
-		return nil, fmt.Errorf("read the store: %w", err)
+// connect returns the store without looking at what it holds.
+func (f storeFlags) connect(ctx context.Context, minReplicas int, log *slog.Logger) (backend.Backend, error) {
+	if f.Redis != "" {
+		return backend.Open(ctx, backend.Config{URL: f.Redis, MinReplicas: minReplicas, Log: log})
 	}
-	if format, _ := strconv.Atoi(meta["format"]); format > storeFormat {
-		return nil, fmt.Errorf("the store has format %d, from a newer release: upgrade unsay-relay", format)
+	if minReplicas != 0 {
+		return nil, errors.New("the embedded store has no replicas: use --redis, or drop --min-replicas")
 	}
+	return embedded.Open(f.Data)
+}
+
+// keyring returns the keys without opening the store, so it works beside a running relay.
+func (f storeFlags) keyring() (*seal.Keyring, error) {
 	keys, err := seal.Load(f.keyPath())
 	if errors.Is(err, fs.ErrNotExist) {
-		missing := fmt.Errorf("the store has data but there is no key at %s: put the key file back, or name it with --key-file", f.keyPath())
-		if err = b.Scan(ctx, "unsay:*", func(string) error { return missing }); err == nil {
-			keys, err = seal.Create(f.keyPath())
-		}
+		return nil, fmt.Errorf("there is no key file at %s: give the relay's --data or --key-file (unsay-relay serve makes the key when it first starts)", f.keyPath())
 	}
-	if err != nil {
-		return nil, err
-	}
-	check := keys.Name("store")
-	if len(meta) == 0 {
-		if _, err := b.Write(ctx, claimStore, []string{metaKey}, strconv.Itoa(storeFormat), check); err != nil && !errors.Is(err, backend.ErrOutcomeUnknown) {
-			return nil, fmt.Errorf("set up the store: %w", err)
-		}
-		if meta, err = b.Client().HGetAll(ctx, metaKey).Result(); err != nil {
-			return nil, fmt.Errorf("read the store: %w", err)
-		}
-	}
-	if meta["check"] != check {
-		return nil, fmt.Errorf("%s is the wrong key for this store: name the right one with --key-file", f.keyPath())
-	}
-	return keys, nil
+	return keys, err
 }
