@@ -39,9 +39,6 @@ func (c *auditCmd) Run(a *app) error {
 			break
 		}
 	}
-	if a.json {
-		return a.out.json(events)
-	}
 
 	members, err := relay.Members(a.ctx)
 	if err != nil {
@@ -65,6 +62,5 @@ func (c *auditCmd) Run(a *app) error {
 		}
 		rows = append(rows, []string{when(e.At, zone), cmp.Or(names[e.Actor], e.Actor), e.Action, subject, string(e.Refused)})
 	}
-	a.out.table(rows)
-	return nil
+	return a.report(events, func(out printer) { out.table(rows) })
 }

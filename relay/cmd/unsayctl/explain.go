@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"time"
@@ -30,7 +31,13 @@ func hinted(err error, next string) error { return &failure{err: err, next: []st
 // The flags that set the fields which the relay's problems name.
 var flagOfField = map[string]string{
 	"staleAfter": "--stale-after", "endsAt": "--ends", "audience": "--audience", "expect": "--expect",
-	"timezone": "--timezone", "born": "--born", "name": "--name", "label": "--label", "expiresIn": "--expires",
+	"timezone": "--timezone", "born": "--born", "name": "--name", "label": "--label",
+}
+
+// headlines replace details whose next step is for someone who signs claims by hand.
+var headlines = map[wire.Code]string{
+	wire.CodeWording:  "This wording could be misread or misheard.",
+	wire.CodeDiverged: "This topic has diverged: a device holds a revision that the relay has lost.",
 }
 
 // explain reports err and returns the exit code.
@@ -45,6 +52,9 @@ func (a *app) explain(err error) int {
 		if before, after, found := strings.Cut(message, p.Field+" "); found && (before == "" || strings.ToLower(p.Field) != p.Field) {
 			message = before + flagOfField[p.Field] + " " + after
 		}
+	}
+	if refused {
+		message = cmp.Or(headlines[p.Code], message)
 	}
 	a.log.line("unsayctl: %s", message)
 	if refused {

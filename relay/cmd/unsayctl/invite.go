@@ -50,20 +50,21 @@ func (c *inviteDeviceCmd) Run(a *app) error {
 }
 
 func (f inviteFlags) send(a *app, roles []wire.Role, req wire.InviteRequest) error {
-	if f.Expires < time.Second {
-		return errors.New("--expires must be a second or more, such as 15m or 72h")
+	if f.Expires < time.Second || f.Expires > 30*24*time.Hour {
+		return errors.New("--expires must be from 1s to 720h, which is 30 days")
 	}
 	req.Label, req.ExpiresIn = f.Label, int(f.Expires/time.Second)
 	invite, err := ask(a, roles, func(relay *client.Client) (wire.Invitation, error) { return relay.Invite(a.ctx, req) })
 	if err != nil {
 		return err
 	}
-	return a.report(invite, func(out printer) {
-		out.line("%s", invite.URL)
-		use := "Open it in a browser, or give it to unsayctl join."
-		if req.Role == wire.Device {
-			use = "Give it to unsay join, on the patient's device."
-		}
-		a.log.line("This invite works once, until %s. %s", when(invite.ExpiresAt, time.Local), use)
-	})
+	if err := a.report(invite, func(out printer) { out.line("%s", invite.URL) }); err != nil {
+		return err
+	}
+	use := "Open it in a browser, or give it to unsayctl join."
+	if req.Role == wire.Device {
+		use = "Give it to unsay join, on the patient's device."
+	}
+	a.log.line("This invite works once, until %s. %s", when(invite.ExpiresAt, time.Local), use)
+	return nil
 }

@@ -17,7 +17,7 @@ type joinCmd struct {
 	Invite string `arg:"" help:"The invite link, or - to read it from standard input."`
 }
 
-const useAnotherHome = "The invite is still unused. To act as a second person, give them a folder of their own with --home."
+const useAnotherHome = "To act as a second person, give them a folder of their own with --home."
 
 func (c *joinCmd) Run(a *app) error {
 	link, err := a.argOrStdin(c.Invite)
@@ -100,18 +100,17 @@ func (a *app) vacantRoles(held identities, joining identity) ([]wire.Role, error
 		}
 	}
 	if len(roles) == 0 {
-		return nil, hinted(fmt.Errorf("this home already holds the admin %s and the author %s", held[0].Label, held[1].Label), useAnotherHome+" "+deviceInviteHint)
+		return nil, hinted(fmt.Errorf("this home already holds the admin %s and the author %s", held[0].Label, held[1].Label),
+			"The invite is still unused. "+useAnotherHome+" A device's invite is for unsay join.")
 	}
 	return roles, nil
 }
-
-const deviceInviteHint = "A device's invite goes to unsay join, on the patient's device."
 
 func refusedJoin(p *wire.Problem, held identities) error {
 	if p.Field != "roles" {
 		return p
 	}
-	next := []string{deviceInviteHint}
+	var next []string
 	for _, id := range held {
 		next = append(next, fmt.Sprintf("This home already holds the %s %s. %s", id.Role, id.Label, useAnotherHome))
 	}

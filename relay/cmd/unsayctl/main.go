@@ -89,6 +89,10 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		a.explainUsage(err)
 		return exitUsage
 	}
+	if flag := repeated(command); flag != "" {
+		a.log.line("unsayctl: --%s takes one value, and was given more; run the command once for each", flag)
+		return exitUsage
+	}
 	a.json = c.JSON
 	if a.home, err = findHome(c.Home); err == nil {
 		err = command.Run(a)
@@ -104,6 +108,21 @@ func newParser(c *cli, options ...kong.Option) *kong.Kong {
 		kong.Description("Publish care instructions to an Unsay relay, and see whether they arrived."),
 		kong.Vars{"version": "unsayctl " + version.String()},
 		kong.Help(help), kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))...)
+}
+
+// repeated finds a flag that was given two values, of which kong would keep the
+// last: revoking two patients at once would leave the first one granted.
+func repeated(ctx *kong.Context) string {
+	seen := map[*kong.Flag]bool{}
+	for _, step := range ctx.Path {
+		if f := step.Flag; f != nil && !f.IsCumulative() && !f.IsBool() && f.Name != "home" {
+			if seen[f] {
+				return f.Name
+			}
+			seen[f] = true
+		}
+	}
+	return ""
 }
 
 func help(options kong.HelpOptions, ctx *kong.Context) error {

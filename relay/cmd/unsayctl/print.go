@@ -86,8 +86,10 @@ func (a *app) report(v any, text func(out printer)) error {
 	if a.json {
 		return a.out.json(v)
 	}
-	text(a.out)
-	return nil
+	var b strings.Builder
+	text(printer{&b})
+	_, err := io.WriteString(a.out.w, b.String())
+	return err
 }
 
 func (p printer) words(r wire.Revision) {
