@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"errors"
+	"os"
 	"regexp"
 	"slices"
 	"testing"
@@ -125,5 +126,42 @@ func TestAPreviewIsRefusedWithTheCodeThatTheWriteWouldGet(t *testing.T) {
 		if previewed == nil || written == nil || previewed.Code != written.Code || previewed.Status != written.Status || (previewed.Current == nil) != (written.Current == nil) {
 			t.Errorf("%s: the preview got %#v, and the write %#v", name, previewed, written)
 		}
+	}
+}
+
+func TestADivergenceIsShownWithBothWordingsAndResolvedAsPreviewed(t *testing.T) {
+	t.Parallel()
+	const kept, lost = "Walk to the gate.", "Stay in bed."
+	for name, text := range map[string]string{"to the relay's words": kept, "to the device's words": lost, "to new words": "Sit in your chair."} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			older := t.TempDir()
+			relay := rigtest.Relay(t, rig.RelayConfig{})
+			ada := rigtest.NewPatient(t, rigtest.Clinic(t, relay))
+			ctl, home := ctlAuthor(t, ada, nil), ada.Enrol(nil)
+			ada.Publish("walking", kept)
+			rigtest.Check(t, os.CopyFS(older, os.DirFS(relay.Dir)))
+
+			ada.Publish("walking", lost)
+			host := rigtest.StartHost(t, rig.HostConfig{Home: home})
+			host.Sync()
+			host.Ask("walking")
+			relay.Dir = older
+			rigtest.Check(t, relay.Restart())
+			receiptsBecome(t, ada, "diverged: diverged")
+
+			ctlExits(t, ctl, 0, []string{"overdue"}, "OVERDUE, diverged", "| "+lost, "--resolve")
+			publish := []string{"publish", ada.ID, "walking", text}
+			ctlExits(t, ctl, 1, publish, "| "+kept, "| "+lost, "--resolve", "Nothing was published.")
+			ctlExits(t, ctl, 1, append(publish, "--dry-run"), "| "+kept, "| "+lost, "--resolve")
+			preview := previewThenPublish(t, ctl, append(publish, "--resolve")...)
+			if silent := preview.Listeners[0].Retraction == ""; silent != (text == lost) {
+				t.Errorf("the preview: %+v", preview.Listeners)
+			}
+			previewMatches(t, preview, host.Sync())
+			rigtest.Until(t, "delivery", func() bool {
+				return rigtest.Must(ada.Author.Receipts(t.Context(), ada.ID))(t)[0].Status == wire.StatusDelivered
+			})
+		})
 	}
 }
