@@ -16,7 +16,7 @@ const statuses = {
   no_device: ["warn", "No device", "This patient has no device, so Unsay cannot tell them."],
   not_received: ["warn", "Not received", "A device has not received this. It may be switched off or offline."],
   owed: ["warn", "Not corrected yet", "The patient may still be following the earlier words."],
-  not_told: ["warn", "Not told yet", "It is on the device, but nobody has asked about it."],
+  not_told: ["plain", "Not told yet", "It is on the device, but nobody has asked about it."],
   delivered: ["good", "Delivered", ""],
   superseded: ["plain", "Replaced", ""],
 };

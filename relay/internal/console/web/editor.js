@@ -51,7 +51,7 @@ export function editor({ form, patient, author, verb, signal }) {
   const override = choice("I have read the warnings, and want these exact words published anyway.", form.acceptWording);
   const resolve = choice("I have compared both, and what I am publishing is right.", form.resolve);
   const waiting = h("p", { class: "hint", id: "waiting" });
-  const submit = h("button", { class: form.mode === "withdraw" ? "destroy" : "primary", "aria-describedby": "waiting" });
+  const submit = h("button", { type: "button", class: form.mode === "withdraw" ? "destroy" : "primary", "aria-describedby": "waiting", onclick: publish });
   const fields = h("fieldset", { class: "stack card", "aria-label": "Your draft" },
     kept && !sent && notice("plain", "This is your unpublished draft."), present, disagreement, resolve, form.fields(), findings, override);
   const element = h("form", { class: "editor" },
@@ -92,10 +92,10 @@ export function editor({ form, patient, author, verb, signal }) {
     const { base } = form;
     const error = publishError ?? previewError;
     const why = blame(element, error ?? "");
-    patch(present, base && [h("h2", {}, `Now: version ${base.version}, from ${base.author}`), ...instruction(base)]);
+    patch(present, base && [h("h2", {}, `${conflict ? "You started from" : "Now:"} version ${base.version} · ${base.author}`), ...instruction(base)]);
     patch(disagreement, diverged.length > 0 && divergence(diverged, base, zone));
     patch(findings, findingList(shown?.preview.findings ?? []));
-    patch(said, shown ? speech(shown.preview, zone) : hint("The exact speech appears here as you write."));
+    patch(said, shown ? speech(shown.preview, zone) : hint(conflict || error ? "Nothing, until this can be previewed." : "The exact speech appears here as you write."));
     patch(trouble,
       conflict && conflictNotice(conflict.current),
       sent && !sending
@@ -187,14 +187,8 @@ export function editor({ form, patient, author, verb, signal }) {
     if (target === form.text) form.acceptWording.checked = false;
     changed();
   });
-  element.addEventListener("submit", (event) => {
-    event.preventDefault();
-    void publish();
-  });
-  // Enter in a date or topic box must not publish a half-written instruction.
-  fields.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && event.target instanceof HTMLInputElement) event.preventDefault();
-  });
+  // Only the button publishes: Enter in a date or topic box must not send a half-written instruction.
+  element.addEventListener("submit", (event) => event.preventDefault());
   draw();
   void preview();
   every(signal, REFRESH_MS, preview);

@@ -68,7 +68,7 @@ export async function join(secret, roles) {
 /** Finds out without using the invite: no patient has the id "-", so the relay must refuse. @param {string} secret */
 export function isForDevice(secret) {
   return new Client().post("join", { secret, token: newToken(), roles: ["device"], patient: "-" })
-    .then(() => true, (error) => refused(error, "wrong_invite") && error.problem.field === "patient");
+    .then(() => true, (error) => refused(error, "wrong_patient"));
 }
 
 export async function signOut() {

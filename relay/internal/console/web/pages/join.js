@@ -48,7 +48,7 @@ export async function joinPage({ session, params: { secret } }) {
       }
       outcome.replaceChildren(await refusal());
     } catch (error) {
-      outcome.replaceChildren(refused(error, "wrong_invite") ? await refusal() : notice("danger", "Could not join", h("p", {}, reason(error))));
+      outcome.replaceChildren(refused(error, "wrong_role") ? await refusal() : notice("danger", "Could not join", h("p", {}, reason(error))));
     }
     busy = false;
   }
