@@ -34,8 +34,11 @@ type connection struct {
 	outbox                  outbox
 }
 
-func (c *connection) run(ctx context.Context) error {
-	ctx, cancel := context.WithCancelCause(ctx)
+func (c *connection) run(parent context.Context) error {
+	// The connection outlasts its parent by a moment, for the last receipts.
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
+	defer context.AfterFunc(parent, func() { time.AfterFunc(lastReceipts, func() { cancel(parent.Err()) }) })()
+	leave := parent.Done()
 	frames := make(chan wire.Frame)
 	var reader sync.WaitGroup
 	reader.Go(func() {
@@ -68,7 +71,14 @@ func (c *connection) run(ctx context.Context) error {
 			err = c.sendReceipts()
 		case <-c.watchdog.C:
 			err = errSilent
+		case <-leave:
+			leave = nil
 		case <-ctx.Done():
+		}
+		if err == nil && parent.Err() != nil {
+			if err = c.sendReceipts(); err == nil && len(c.outbox.inFlight) == 0 {
+				err = parent.Err()
+			}
 		}
 		if err == nil && c.heardAt.age() > silenceLimit {
 			err = errors.New("the device slept, or its clock was set")

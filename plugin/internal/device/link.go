@@ -17,6 +17,7 @@ const (
 	minBackoff = 100 * time.Millisecond
 	maxBackoff = 5 * time.Second
 	dialLimit  = 10 * time.Second
+	logEvery   = 10 * time.Minute
 	// staleDial is how long a dial may hang before a waiting answer replaces it.
 	staleDial = 2 * time.Second
 )
@@ -30,17 +31,18 @@ func (d *Device) Run(ctx context.Context) {
 		}
 	})
 	var join joiner
-	backoff, logged := minBackoff, ""
+	var logged time.Time
+	backoff := minBackoff
 	for ctx.Err() == nil {
 		ticket := d.fresh.take()
 		worked, err := d.attempt(ctx, &join, ticket)
 		d.fresh.doubt(ticket, err, errors.Is(err, errSilent))
 		if worked {
-			backoff, logged = minBackoff, ""
+			backoff, logged = minBackoff, time.Time{}
 		}
-		if ctx.Err() == nil && err.Error() != logged {
-			logged = err.Error()
-			d.Log.Warn("no link to the relay", "cause", logged)
+		if ctx.Err() == nil && time.Since(logged) > logEvery {
+			logged = time.Now()
+			d.Log.Warn("no link to the relay", "cause", err)
 		}
 		d.pause(ctx, ticket, backoff/2+rand.N(backoff/2))
 		backoff = min(2*backoff, maxBackoff)

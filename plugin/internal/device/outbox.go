@@ -13,6 +13,9 @@ const (
 	receiptDelay    = 25 * time.Millisecond
 	receiptInterval = 200 * time.Millisecond
 	ackLimit        = 15 * time.Second
+	// lastReceipts is how long a plugin that is closing waits for their ack. Any
+	// that miss it go out at the next start.
+	lastReceipts = 150 * time.Millisecond
 	// A failover can lose receipts without closing the link, so all are sent again now and then.
 	resendEvery = 5 * time.Minute
 )
