@@ -57,12 +57,13 @@ func (s *Store) Join(ctx context.Context, e Enrolment) (m Member, err error) {
 	for _, patient := range e.Patients {
 		p := s.space(patient)
 		var c change
-		c.requirePatient(p)
+		c.require(p.state(), erasedField, "", ErrPatientErased)
+		c.forbid(p.state(), patientField, "", errDone) // lost, which is no reason to revoke
 		c.require(p.state(), grantField(m.ID), "", errDone)
 		c.do("HSET", p.state(), grantField(m.ID), s.proof(p, m.ID))
 		s.putDevice(&c, p, m)
 		s.note(&c, p, p.events(), wire.AuditEvent{Action: ActionJoin, Actor: e.Inviter, Member: m.ID, Patient: patient})
-		if err = s.commit(ctx, &c); errors.Is(err, ErrNotFound) {
+		if err = s.commit(ctx, &c); errors.Is(err, ErrPatientErased) {
 			err = s.forgetPatient(ctx, m.ID, p)
 		}
 		if err != nil {

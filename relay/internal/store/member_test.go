@@ -287,3 +287,19 @@ func FuzzPageTokens(f *testing.F) {
 		}
 	})
 }
+
+// On a Cluster, the patient's shard can go back while the directory's does not.
+func TestJoiningAgainAfterThePatientWasLostRevokesNobody(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		invite, _ := w.Invite(speaker, patient)
+		device, err := w.Store.Join(t.Context(), invite)
+		must(t, err)
+		left := w.Dump()
+		maps.DeleteFunc(left, func(key string, _ []string) bool { return strings.Contains(key, w.Store.Feed(device, patient).Subject()) })
+		w.Restore(left)
+		_, err = w.Store.Join(t.Context(), invite)
+		must(t, err)
+		_, err = w.Store.Authenticate(t.Context(), invite.Token)
+		must(t, err)
+	})
+}
