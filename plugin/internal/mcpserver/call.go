@@ -18,12 +18,17 @@ type Call struct {
 	out     Writer
 	ctx     context.Context
 	cancel  context.CancelFunc
+	badID   bool
 
 	fetched  record.Revision // an old version that the replica no longer has
 	accepted []string        // URIs that may be subscribed to
 	serving  string          // the playback id, if the reply carries words
 	served   []mark          // the topics whose words those are
 	recut    bool            // the host reported an interruption
+
+	// Unread is set once the reply has been counted as finished. A transport calls
+	// it on finding that the host never took the reply.
+	Unread func()
 }
 
 // Concurrent reports whether later messages may go ahead of this one. That is so
@@ -37,6 +42,9 @@ func (c *Call) Run() error {
 	s := c.session
 	defer c.cancel()
 	defer s.forget(c)
+	if c.badID {
+		return c.write(mcp.NewJSONRPCError(c.ID, mcp.INVALID_REQUEST, "an id must be a string or an integer", nil))
+	}
 	switch c.Method {
 	case mcp.MethodNotificationInitialized:
 		s.initialized.Store(true)

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"encoding/json"
+	"errors"
 
 	"github.com/mark3labs/mcp-go/mcp"
 )
@@ -41,6 +42,19 @@ type message struct {
 		RequestID     mcp.RequestId          `json:"requestId"`
 		Notifications mcp.SubscriptionFilter `json:"notifications"`
 	} `json:"params"`
+}
+
+// decode returns false for an id that MCP does not allow. The library would answer
+// such a request, and no host would match the reply. It reports all other faults itself.
+func (m *message) decode(raw []byte) (ok bool) {
+	err := json.Unmarshal(raw, m)
+	if _, fractional := m.ID.Value().(float64); fractional {
+		m.ID = mcp.RequestId{}
+		return false
+	}
+	_, syntax := errors.AsType[*json.SyntaxError](err)
+	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	return err == nil || syntax || mistyped
 }
 
 // rpcError is a JSON-RPC error whose text is meant for the host.

@@ -48,6 +48,10 @@ func (c *Call) deliver(reply mcp.JSONRPCMessage) error {
 		d.LedgerChanged()
 	} else {
 		s.settle(func(v device.View) { w.displaced, _ = v.Heard.Report(c.serving, heard.Finished, false) })
+		c.Unread = func() {
+			defer s.server.takeTurn()()
+			s.reopen(w)
+		}
 	}
 	s.dropOldReplies()
 	s.recent = append(s.recent, w)
@@ -79,9 +83,13 @@ func (s *Session) cancelled(request string) {
 	w := s.recent[i]
 	s.recent = slices.Delete(s.recent, i, i+1)
 	if !s.server.reports {
-		s.settle(func(v device.View) { _ = v.Heard.Reopen(w.serving, w.displaced) }) // it is owed in memory either way
+		s.reopen(w)
 	}
 	s.announceCorrections()
+}
+
+func (s *Session) reopen(w written) {
+	s.settle(func(v device.View) { _ = v.Heard.Reopen(w.serving, w.displaced) }) // it is owed in memory either way
 }
 
 // reportPlayback answers host code, not a listener, so it carries no correction.

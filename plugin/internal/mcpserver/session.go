@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
 	"sync/atomic"
 
@@ -38,7 +37,7 @@ func (s *Server) NewSession(push Writer) *Session {
 func (s *Session) Accept(ctx context.Context, raw []byte, out Writer) *Call {
 	c := &Call{session: s, raw: raw, out: out}
 	c.ctx, c.cancel = context.WithCancel(ctx)
-	_ = json.Unmarshal(raw, &c.message) // the library says what is wrong with it
+	c.badID = !c.decode(raw)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {

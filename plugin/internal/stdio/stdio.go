@@ -40,17 +40,10 @@ func Serve(ctx context.Context, server *mcpserver.Server, in io.Reader, out io.W
 	defer stop()
 	ended := make(chan error, 2)
 
-	var writing sync.Mutex
-	var broken error
+	pipe := &output{to: out, gone: func() { ended <- nil }}
 	write := mcpserver.Writer(func(message []byte) error {
-		writing.Lock()
-		defer writing.Unlock()
-		if broken == nil {
-			if _, broken = out.Write(append(message, '\n')); broken != nil {
-				ended <- nil // the host has gone
-			}
-		}
-		return broken
+		_, err := pipe.write(message)
+		return err
 	})
 	session := server.NewSession(write)
 	queue := newBacklog()
@@ -69,8 +62,7 @@ func Serve(ctx context.Context, server *mcpserver.Server, in io.Reader, out io.W
 					return write.Refuse(mcp.INVALID_REQUEST, fmt.Sprintf("the message is over %d bytes; send a shorter one", mcpserver.MaxMessageBytes))
 				}})
 			}
-			call := session.Accept(work, line, write)
-			return queue.add(job{run: call.Run, concurrent: call.Concurrent(), size: len(line)})
+			return queue.add(pipe.accept(work, session, line))
 		})
 		session.Depart()
 		ended <- err
@@ -86,6 +78,7 @@ func Serve(ctx context.Context, server *mcpserver.Server, in io.Reader, out io.W
 	finished := make(chan struct{})
 	go func() {
 		tasks.Wait()
+		pipe.reclaim()
 		close(finished)
 	}()
 	select {
@@ -102,13 +95,14 @@ func readLines(in io.Reader, each func(line []byte, tooLong bool) error) error {
 	var line []byte
 	skipping := false
 	for {
-		part, more, err := r.ReadLine()
-		if err != nil {
+		part, more, end := r.ReadLine()
+		if end != nil && len(line) == 0 {
 			return nil // a closed or broken stdin means the same: the host has gone
 		}
 		if !skipping {
 			line = append(line, part...)
 		}
+		var err error
 		switch {
 		case len(line) > mcpserver.MaxMessageBytes:
 			line, skipping, err = nil, true, each(nil, true)
