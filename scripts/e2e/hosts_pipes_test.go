@@ -222,6 +222,8 @@ func TestPipesGarbageGetsValidErrorsAndLosesNothing(t *testing.T) {
 			`{"jsonrpc":"1.0","id":"a","method":"ping"}`, `{"jsonrpc":"2.0","id":"b","method":7}`, `{"jsonrpc":"2.0","id":"c","method":"nonesuch"}`,
 			`{"jsonrpc":"2.0","id":"d","method":"tools/call","params":[]}`, `{"jsonrpc":"2.0","id":"e","method":"resources/read","params":{"uri":{}}}`,
 			`{"jsonrpc":"2.0","id":{},"method":"tools/call","params":{"name":"list_topics"}}`,
+			`{"jsonrpc":"2.0","id":1.5,"method":"tools/call","params":{"name":"list_topics"}}`,
+			`{"jsonrpc":"2.0","id":"f","method":"resources/read","params":{"requestId":[],"uri":"unsay://corrections"}}`,
 			`{"jsonrpc":"2.0","id":true,"method":"resources/read","params":{"uri":"unsay://corrections"}}`,
 		} {
 			from := len(s.raw.Lines())

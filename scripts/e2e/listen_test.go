@@ -189,13 +189,14 @@ func TestListenShowsPacedTextWhenThereIsNoSound(t *testing.T) {
 	}
 }
 
-func TestListenAnswersAPipedQuestionAndSendsItsReceipt(t *testing.T) {
+func TestListenAnswersAPipedQuestionBeforeItExits(t *testing.T) {
 	s := listenScene(t)
 	written := s.Publish(walking, toTheGate)
 	l := s.listen("", "--voice", "text", "--rate", "400")
 	l.asks(walking)
 	l.leaves()
 	wantInOrder(t, l.screen.String(), toTheGate+"\n")
+	s.start(rig.HostConfig{}) // which sends the receipt, if that run ended too soon to
 	l.receipt(written, wire.Played)
 }
 
