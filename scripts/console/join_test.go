@@ -104,7 +104,7 @@ func TestAnInviteThatThisBrowserCannotUseStaysUnused(t *testing.T) {
 	b.open(strings.Replace(author, "127.0.0.1", insecureHost, 1))
 	b.see("This address is not secure")
 	b.inspect("join-insecure")
-	b.beforeLoad(`crypto.subtle.generateKey = () => Promise.reject(new DOMException("", "NotSupportedError"))`)
+	b.beforeLoad(`if (crypto.subtle) crypto.subtle.generateKey = () => Promise.reject(new DOMException("", "NotSupportedError"))`)
 	b.open(author)
 	b.see("This browser cannot sign instructions")
 	b.lacks("Enrol this browser")
@@ -118,6 +118,7 @@ func TestAnInviteThatThisBrowserCannotUseStaysUnused(t *testing.T) {
 		t.Error("a second author displaced the first unasked")
 	}
 	physio.click("Use this invite anyway")
+	physio.seeIn("h1", "Patients")
 	physio.click("This browser")
 	physio.see("Your nurse")
 	physio.lacks("Your physio")

@@ -39,6 +39,7 @@ func TestAnAdminGoesFromANewPatientToPublishingToErasing(t *testing.T) {
 	b.fill("Name of the device", "Bedroom speaker")
 	b.click("Make the invite")
 	b.until("the QR code", `return doc.querySelector("img.qr")?.naturalWidth > 0`)
+	b.seeIn("dialog", "set --public-url to "+c.url)
 	b.inspect("invite")
 	home := t.TempDir()
 	rigtest.Check(t, rig.Join(home, c.direct(b.value("Invite link"))))

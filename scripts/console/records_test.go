@@ -27,6 +27,7 @@ func TestThePrintedPlanLeavesOutInternalNotesAndMarksWhatNoLongerApplies(t *test
 	b := c.physio()
 	b.see(secret, "Internal: never spoken", "Withdrawn", "Ended", "Review due")
 	b.inspect("plan")
+	b.until("the patient's name to stay in view", `scrollTo(0, 1e6); return scrollY > 0 && doc.querySelector(".name").getBoundingClientRect().top >= 0`)
 
 	onPaper := func(unwanted ...string) {
 		t.Helper()
@@ -38,7 +39,7 @@ func TestThePrintedPlanLeavesOutInternalNotesAndMarksWhatNoLongerApplies(t *test
 	onPaper(secret)
 	b.click("Print")
 	b.seeIn(`section[data-key="Follow these"]`, partial, "past its review date")
-	b.seeIn(`section[data-key="No longer apply"]`, "Stockings ENDED on", "Pain relief WITHDRAWN. In the meantime: Take only paracetamol.")
+	b.seeIn(`section[data-key="Withdrawn or ended"]`, "Stockings This ENDED on", "WITHDRAWN. In the meantime, follow this: Take only paracetamol.")
 	b.inspect("print")
 	onPaper(secret, "Mood", ended, withdrawn, "Print this plan")
 }

@@ -73,7 +73,7 @@ export function deliveryPanel(delivery, zone, remedy) {
 export function divergence(diverged, current, zone) {
   /** @param {string} holder @param {Wire.Revision} revision */
   const wording = (holder, revision) => h("div", {},
-    h("p", {}, h("strong", {}, holder), ` has this, from ${revision.author} on ${moment(revision.writtenAt, zone)}:`), instruction(revision));
+    h("p", {}, h("strong", {}, `${holder} has this`)), instruction(revision), hint(`${revision.author}, ${moment(revision.writtenAt, zone)}`));
   return notice("danger", "The device and the relay hold different words",
     hint("This follows a restored backup or a failover. The patient is being told to ask their care team."),
     h("div", { class: "sides" },

@@ -51,12 +51,14 @@ export class DraftForm {
     this.read = revision;
   }
 
-  fields() {
+  /** @param {Node[]} checks What was found in the words, which belongs right under them. */
+  fields(...checks) {
     const { mode } = this;
     return [
       mode === "new" && field("Topic", this.topic, "What the patient would ask about, such as Weight bearing."),
       (mode === "new" || mode === "edit") && field("Instruction", this.text, "It is spoken word for word, so write it as you would say it."),
       mode === "withdraw" && field("What to do in the meantime (optional)", this.text, "If you leave this empty, they are told to ask their care team."),
+      ...checks,
       mode !== "withdraw" && h("div", { class: "sides" },
         field("Review by (optional)", this.staleAfter, "Such as 25 Sep 2030. After it, the assistant says a review is due."),
         mode !== "confirm" && field("End date (optional)", this.endsAt, "After this day, the assistant takes the instruction back.")),

@@ -52,12 +52,13 @@ export function editor({ form, patient, author, verb, signal }) {
   const resolve = choice("I have compared both, and what I am publishing is right.", form.resolve);
   const waiting = h("p", { class: "hint", id: "waiting" });
   const submit = h("button", { type: "button", class: form.mode === "withdraw" ? "destroy" : "primary", "aria-describedby": "waiting", onclick: publish });
+  const leave = button("Discard draft", discard);
   const fields = h("fieldset", { class: "stack card", "aria-label": "Your draft" },
-    kept && !sent && notice("plain", "This is your unpublished draft."), present, disagreement, resolve, form.fields(), findings, override);
+    kept && !sent && notice("plain", "This is your unpublished draft."), present, disagreement, resolve, form.fields(findings, override));
   const element = h("form", { class: "editor" },
     fields,
     h("section", { class: "card preview", "aria-labelledby": "preview-title" }, h("h2", { id: "preview-title" }, "What will be said"), said),
-    h("div", { class: "card stack sign" }, trouble, forPatient(patient), actions(submit, button("Discard draft", discard)), waiting));
+    h("div", { class: "card stack sign" }, trouble, forPatient(patient), actions(submit, leave), waiting));
 
   const fresh = () => (shown && shown.draft === JSON.stringify(form.draft()) ? shown.preview : undefined);
 
@@ -106,7 +107,8 @@ export function editor({ form, patient, author, verb, signal }) {
     patch(waiting, obstacle() || `Signed in this browser as ${author.member.label}.`);
     said.ariaBusy = String(!!shown && !fresh());
     submit.ariaDisabled = String(obstacle() !== "");
-    fields.disabled = sending || !!sent;
+    // Once it is sent, discarding would not call it back.
+    fields.disabled = leave.hidden = sending || !!sent;
     override.hidden = !shown?.preview.blocked && !form.acceptWording.checked;
     resolve.hidden = diverged.length === 0;
   }
@@ -131,9 +133,8 @@ export function editor({ form, patient, author, verb, signal }) {
       shown = answer && { draft: JSON.stringify(draft), preview: answer };
       conflict = previewError = undefined;
       // A tick covers the wordings that were on the screen, and no others.
-      const unread = answer?.claims.resolves?.some((hash) => !diverged.some(({ held }) => held.hash === hash));
-      if (!draft?.resolve) diverged = answer?.diverged ?? [];
-      else if (unread) form.resolve.checked = false;
+      if (answer?.claims.resolves?.some((hash) => !diverged.some(({ held }) => held.hash === hash))) form.resolve.checked = false;
+      if (answer) diverged = answer.diverged ?? [];
     } catch (error) {
       if (overtaken()) return;
       shown = conflict = undefined;
@@ -184,7 +185,7 @@ export function editor({ form, patient, author, verb, signal }) {
 
   element.addEventListener("input", ({ target }) => {
     // An override is given for particular words.
-    if (target === form.text) form.acceptWording.checked = false;
+    if (target === form.text) form.acceptWording.checked = form.resolve.checked = false;
     changed();
   });
   // Only the button publishes: Enter in a date or topic box must not send a half-written instruction.

@@ -1,7 +1,8 @@
 // Invites, and an admin's short cut to publishing from their own browser.
+import { root } from "./api.js";
 import { ask, show } from "./dialog.js";
 import { h } from "./dom.js";
-import { moment, nameAndBirth } from "./format.js";
+import { moment } from "./format.js";
 import { redraw } from "./navigation.js";
 import { forPatient } from "./patient.js";
 import { join } from "./session.js";
@@ -37,8 +38,10 @@ function showInvitation({ url, qr, expiresAt }, role, label, patient) {
     });
   show(`Invite for ${label}`, (close) => [
     patient && forPatient(patient),
+    new URL(url).host === root.host && !url.startsWith(root.href) && notice("warn", "This link may not work",
+      h("p", {}, `The relay does not know its own address. Whoever runs it should set --public-url to ${root.href}`)),
     field("Invite link", link, kinds[role].next),
-    qr && h("img", { class: "qr", src: `data:image/png;base64,${qr}`, alt: "The invite link as a QR code", width: 200, height: 200 }),
+    qr && h("img", { class: "qr", src: `data:image/png;base64,${qr}`, alt: "The invite link as a QR code", width: 260 }),
     hint(`It works once, for whoever opens it first, until ${moment(expiresAt)}. Send it privately. It is not shown again.`),
     actions(button("Copy link", copy, { kind: "primary" }), button("Done", close), copied),
   ]);
@@ -83,6 +86,6 @@ export function becomeAuthor({ client, author }, patient) {
     done: redraw,
   });
   return notice("plain", "You can read this plan, but not change it",
-    h("p", {}, `Only an author granted ${nameAndBirth(patient)}, can publish.`),
+    h("p", {}, "Only an author who has been granted this patient can publish."),
     actions(button("Publish from this browser", begin)));
 }

@@ -59,5 +59,5 @@ export async function live(signal, intervalMs, draw) {
 
   patch(content, ...(await draw(refresh)));
   every(signal, intervalMs, refresh);
-  return h("div", {}, warning, content);
+  return h("div", { class: "live" }, content, warning);
 }

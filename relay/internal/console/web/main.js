@@ -3,7 +3,7 @@ import { refused, root } from "./api.js";
 import { byId, h, patch } from "./dom.js";
 import { forgetDrafts } from "./drafts.js";
 import { newKey } from "./jws.js";
-import { href, redraw, verifyHref } from "./navigation.js";
+import { href, redraw } from "./navigation.js";
 import { accountPage, lapsedNotices, signedOutPage } from "./pages/account.js";
 import { auditPage } from "./pages/audit.js";
 import { editPage } from "./pages/edit.js";
@@ -28,7 +28,7 @@ import { action, actions, button, hint, message, reason } from "./widgets.js";
 /** Titles go into the browser's history, so they name no patient. @type {[RegExp, string, (visit: Visit) => Promise<Node>][]} */
 const routes = [
   [/^join(#(?<secret>.*))?$/, "Join", joinPage],
-  [/^verify(#(?<patient>[\w-]+))?$/, "Check records", verifyPage],
+  [/^(#\/)?verify(\/(?<patient>[\w-]+))?$/, "Check records", verifyPage],
   [/^(#\/)?$/, "Patients", patientsPage],
   [/^#\/account$/, "This browser", accountPage],
   [/^#\/audit(\/(?<patient>[\w-]+))?$/, "Audit trail", auditPage],
@@ -54,7 +54,7 @@ function drawNav({ admin, author }, title) {
   const links = [
     ["Patients", href()],
     ...(admin ? [["People and devices", href("people")], ["Audit trail", href("audit")]] : []),
-    ["Check records", verifyHref()],
+    ["Check records", href("verify")],
     ["This browser", href("account")],
   ];
   patch(byId("nav"), (admin ?? author) && links.map(([name, to]) =>

@@ -6,11 +6,6 @@ export function href(...parts) {
   return `${root.pathname}#/${parts.map(encodeURIComponent).join("/")}`;
 }
 
-/** @param {string} [patient] */
-export function verifyHref(patient) {
-  return `${root.pathname}verify${patient ? `#${encodeURIComponent(patient)}` : ""}`;
-}
-
 /** Draws the page again from the start, asking the relay who this browser is. */
 export function redraw() {
   dispatchEvent(new Event("hashchange"));

@@ -1,7 +1,7 @@
 // Says whose plan this is, and how an instruction stands.
 import { h } from "./dom.js";
 import { born, deadline, nameAndBirth } from "./format.js";
-import { href, verifyHref } from "./navigation.js";
+import { href } from "./navigation.js";
 import { badge, hint, notice, words } from "./widgets.js";
 
 /** Opens every page about a patient. @param {Wire.Patient} patient @param {string} [here] */
@@ -10,7 +10,7 @@ export function patientBanner(patient, here) {
     ["Care plan", href("patients", patient.id)],
     ["Devices", href("patients", patient.id, "people")],
     ["Print", href("patients", patient.id, "print")],
-    ["Check", verifyHref(patient.id)],
+    ["Check", href("verify", patient.id)],
   ];
   return h("section", { class: "banner", "aria-label": "Patient" },
     h("p", {}, h("bdi", { class: "name" }, patient.name), " ", h("span", { class: "born" }, born(patient)), " ",
@@ -41,7 +41,8 @@ export function instruction({ unreadable, state, text }) {
   return [words(text)];
 }
 
-/** @param {{staleAfter?: string, endsAt?: string}} dated @param {string} zone */
-export function dates({ staleAfter, endsAt }, zone) {
+/** @param {Wire.Claims | Wire.Revision} revision @param {string} zone */
+export function dates({ action, staleAfter, endsAt }, zone) {
+  if (action === "withdraw") return []; // it carries them only for a reinstatement
   return [staleAfter && `Review by ${deadline(staleAfter, zone)}`, endsAt && `End date ${deadline(endsAt, zone)}`].filter(Boolean);
 }

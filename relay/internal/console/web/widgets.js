@@ -94,7 +94,7 @@ export function blame(form, error) {
     const atFault = control.getAttribute("name") === name;
     const label = form.querySelector(`label[for="${control.id}"]`)?.textContent?.replace(" (optional)", "");
     control.ariaInvalid = String(atFault);
-    if (atFault && text.startsWith(`${name} `)) text = `“${label}”${text.slice(name.length)}`;
+    if (atFault && text.startsWith(`${name} `)) text = text.replace(`${name} "`, `${name}: "`).replace(name, `“${label}”`);
   }
   return text;
 }

@@ -39,6 +39,7 @@ export async function joinPage({ session, params: { secret } }) {
   async function attempt(roles) {
     if (busy) return;
     busy = true;
+    outcome.replaceChildren(hint("Enrolling…"));
     const refusal = async () => ((await isForDevice(secret)) ? deviceInvite() : replacing());
     try {
       if (roles.length > 0) {

@@ -9,7 +9,7 @@ import { badge, button, field, heading, hint, input } from "../widgets.js";
 
 /** @import { Client } from "../api.js" */
 
-const REFRESH_MS = 5000;
+const REFRESH_MS = 10_000;
 
 /** @param {Client} client */
 function askPatient(client) {

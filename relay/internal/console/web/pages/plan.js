@@ -11,6 +11,9 @@ import { action, actions, button, heading, hint, notice } from "../widgets.js";
 
 const REFRESH_MS = 1500;
 
+/** Words in force, then those that have stopped, then internal notes. @param {Wire.Revision} revision */
+const rank = ({ audience, state }) => (audience === "assistant" ? 2 : state === "active" ? 0 : 1);
+
 /** @param {import("../main.js").Visit} visit */
 export function planPage({ session, signal, params }) {
   const id = params.patient;
@@ -51,14 +54,15 @@ export function planPage({ session, signal, params }) {
       ["edit", "confirm", "withdraw"].map((mode) => draftNotice("topics", topic, mode)),
       actions(
         author && action(diverged.length > 0 ? "Resolve" : active ? "Change" : "Write again", to("edit"), { about, kind: diverged.length > 0 ? "primary" : "" }),
-        author && active && [action("Re-confirm", to("confirm"), { about }), action("Withdraw", to("withdraw"), { about })],
+        author && active && diverged.length === 0 && action("Re-confirm", to("confirm"), { about }),
+        author && active && action("Withdraw", to("withdraw"), { about }),
         revision && action("History", to(), { about: `of ${about}`, kind: "quiet" })));
   }
 
   return live(signal, REFRESH_MS, async (refresh) => {
     const [{ patient, topics }, deliveries] = await Promise.all([session.client.plan(id), session.client.deliveries(id)]);
     // The two reads can straddle a write. Old words' receipts must not vouch for new ones.
-    const cards = topics.toSorted((a, b) => Number(a.audience === "assistant") - Number(b.audience === "assistant")).map((revision) =>
+    const cards = topics.toSorted((a, b) => rank(a) - rank(b)).map((revision) =>
       card(patient, revision.topic, revision, deliveries.find((d) => d.topic === revision.topic && d.hash === revision.hash), refresh));
     const lost = deliveries.filter((d) => d.diverged?.length && !topics.some(({ topic }) => topic === d.topic));
     return [

@@ -39,9 +39,9 @@ export function printPage({ session: { client }, signal, params }) {
         part("Follow these", certain.filter(({ state }) => state === "active").map((revision) =>
           entry(revision.topic, words(revision.text), revision.stale && mark("This is past its review date. Check it with the care team."), source(revision)))),
         part("Ask the care team about these", [...doubtful].map((topic) => entry(topic, mark("This instruction cannot be confirmed.")))),
-        part("No longer apply", certain.filter(({ state }) => state !== "active").map((revision) => (revision.state === "ended"
-          ? entry(revision.topic, mark(`ENDED on ${deadline(revision.endsAt ?? time, zone)}. Ask the care team if you are unsure what to do now.`))
-          : entry(revision.topic, mark(`WITHDRAWN. ${revision.text ? "In the meantime:" : "Ask the care team what to do."}`),
+        part("Withdrawn or ended", certain.filter(({ state }) => state !== "active").map((revision) => (revision.state === "ended"
+          ? entry(revision.topic, mark(`This ENDED on ${deadline(revision.endsAt ?? time, zone)} and no longer applies. Ask the care team if you are unsure what to do now.`))
+          : entry(revision.topic, mark(`The earlier instruction was WITHDRAWN. ${revision.text ? "In the meantime, follow this:" : "Ask the care team what to do."}`),
             revision.text && words(revision.text), source(revision)))))),
     ];
   });

@@ -3,7 +3,7 @@ import { patientPath } from "../api.js";
 import { checkChain } from "../chain.js";
 import { h } from "../dom.js";
 import { born, count, moment, topicName } from "../format.js";
-import { redraw, verifyHref } from "../navigation.js";
+import { href, redraw } from "../navigation.js";
 import { patientBanner } from "../patient.js";
 import { button, heading, hint, notice } from "../widgets.js";
 
@@ -37,7 +37,7 @@ export async function verifyPage({ session: { client }, params }) {
     return h("div", { class: "stack" }, heading("Check records"), about,
       patients.length === 0 ? h("p", { class: "card" }, "There are no patients to check.")
         : h("ul", { class: "rows card" }, patients.map((patient) => h("li", {},
-          h("div", {}, h("a", { class: "name", href: verifyHref(patient.id) }, patient.name), hint(`${born(patient)} · ID ${patient.id}`))))));
+          h("div", {}, h("a", { class: "name", href: href("verify", patient.id) }, patient.name), hint(`${born(patient)} · ID ${patient.id}`))))));
   }
   const plan = await client.plan(params.patient);
   const [here, there] = await Promise.all([
