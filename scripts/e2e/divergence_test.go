@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -72,8 +71,8 @@ func (s *scene) wantResolved(ctl rig.Ctl, topic, held, relays, right string) {
 }
 
 // backUp takes a backup of the running relay, and returns a function that restores
-// it into an emptied store while the device is away. server is nil for the embedded store.
-func (s *scene) backUp(server *rig.Redis) (restore func()) {
+// it while the device is away.
+func (s *scene) backUp() (restore func()) {
 	s.t.Helper()
 	file := filepath.Join(s.t.TempDir(), "backup")
 	rigtest.Must(s.relay.Run("backup", file))(s.t)
@@ -81,23 +80,18 @@ func (s *scene) backUp(server *rig.Redis) (restore func()) {
 		s.t.Helper()
 		s.link.Refuse()
 		s.relay.Kill()
-		if server != nil {
-			rigtest.Check(s.t, server.Do("FLUSHALL").Err())
-		} else {
-			rigtest.Check(s.t, os.Remove(journalOf(s.relay)))
-		}
-		rigtest.Must(s.relay.Run("restore", file))(s.t)
+		rigtest.Must(s.relay.Run("restore", "--replace", file))(s.t)
 		rigtest.Check(s.t, s.relay.Start())
 		rigtest.Check(s.t, s.Author.Refresh(s.ID))
 	}
 }
 
 func TestNeverBackwardsWhenOldWordsAreReconfirmedAfterARestore(t *testing.T) {
-	eachStore(t, func(t *testing.T, config rig.RelayConfig, server *rig.Redis) {
+	eachStore(t, func(t *testing.T, config rig.RelayConfig, _ *rig.Redis) {
 		s := ownScene(t, rig.Modern, config)
 		ctl := s.ctlAuthor()
 		s.tell(weight, fullWeight)
-		restore := s.backUp(server)
+		restore := s.backUp()
 		s.tell(weight, noWeight)
 
 		restore()
@@ -112,11 +106,11 @@ func TestNeverBackwardsWhenOldWordsAreReconfirmedAfterARestore(t *testing.T) {
 }
 
 func TestNeverBackwardsWhenARequestIsReplayedAfterARestore(t *testing.T) {
-	eachStore(t, func(t *testing.T, config rig.RelayConfig, server *rig.Redis) {
+	eachStore(t, func(t *testing.T, config rig.RelayConfig, _ *rig.Redis) {
 		s := ownScene(t, rig.Legacy, config)
 		ctl := s.ctlAuthor()
 		s.Publish(weight, partialWeight)
-		restore := s.backUp(server)
+		restore := s.backUp()
 		captured := s.Publish(weight, fullWeight)
 		s.tell(weight, noWeight)
 
@@ -134,7 +128,7 @@ func TestNeverBackwardsWhenAnUndoneChangeIsReplayedAfterARestore(t *testing.T) {
 	s := ownScene(t, rig.Modern, rig.RelayConfig{})
 	ctl := s.ctlAuthor()
 	s.Publish(weight, noWeight)
-	restore := s.backUp(nil)
+	restore := s.backUp()
 	mistake := s.Publish(weight, fullWeight)
 	s.tell(weight, noWeight)
 

@@ -11,8 +11,8 @@ import (
 
 const (
 	masterName = "unsay"
-	// The Sentinel is this patient except during Failover, so that no other fault,
-	// and no stall of a busy machine, causes one by accident. Milliseconds.
+	// The Sentinel is this patient so that only Failover causes one, and no other
+	// fault or stall of a busy machine does. Milliseconds.
 	neverDown = 3_600_000
 )
 
@@ -46,7 +46,7 @@ func StartSentinel(dir string) (_ *Sentinel, err error) {
 		return nil, err
 	}
 	s.watcher, err = StartRedis(RedisConfig{Dir: filepath.Join(dir, "sentinel"), Args: []string{"--sentinel"}, Config: fmt.Sprintf(
-		"sentinel monitor %[1]s %[2]s 1\nsentinel down-after-milliseconds %[1]s %[3]d\nsentinel failover-timeout %[1]s 5000",
+		"sentinel monitor %[1]s %[2]s 1\nsentinel down-after-milliseconds %[1]s %[3]d\nsentinel failover-timeout %[1]s 30000",
 		masterName, strings.Replace(s.Primary.Front.Addr, ":", " ", 1), neverDown)})
 	if err != nil {
 		return nil, err
@@ -99,17 +99,18 @@ func (s *Sentinel) rediscover() error {
 	})
 }
 
-// Failover kills the primary, waits for the Sentinel to promote the replica, and
+// Failover kills the primary, has the Sentinel promote the replica, and
 // brings the old primary back as its replica. Call CutReplication first.
 func (s *Sentinel) Failover() error {
 	s.Primary.Kill()
-	if err := s.downAfter(1000); err != nil {
-		return err
-	}
 	err := Until("the Sentinel to promote the replica", func() bool {
 		master, _ := s.watcher.Do("SENTINEL", "MASTER", masterName).Slice()
 		_, port, _ := net.SplitHostPort(s.Replica.Front.Addr)
-		return strings.Contains(fmt.Sprint(master), " port "+port+" ")
+		promoted := strings.Contains(fmt.Sprint(master), " port "+port+" ")
+		if !promoted {
+			s.watcher.Do("SENTINEL", "FAILOVER", masterName) // refused while one is under way, or the replica seems slow
+		}
+		return promoted
 	})
 	if err != nil {
 		return fmt.Errorf("%w\n%s", err, tail(&s.watcher.Log))
@@ -119,11 +120,7 @@ func (s *Sentinel) Failover() error {
 	noPassword := []string{"--masterauth", ""}
 	s.Primary.Args = slices.Concat(noPassword, []string{"--replicaof", "no", "one"})
 	s.Replica.Args = slices.Concat(noPassword, replicaOf(s.Primary.Front.Addr))
-	return errors.Join(s.downAfter(neverDown), s.Primary.Do("CONFIG", "SET", "masterauth", "").Err(), s.Replica.Start())
-}
-
-func (s *Sentinel) downAfter(milliseconds int) error {
-	return s.watcher.Do("SENTINEL", "SET", masterName, "down-after-milliseconds", milliseconds).Err()
+	return errors.Join(s.Primary.Do("CONFIG", "SET", "masterauth", "").Err(), s.Replica.Start())
 }
 
 // Close ends the group.

@@ -1,0 +1,219 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/unsay/unsay/scripts/chaos/history"
+	"github.com/unsay/unsay/scripts/internal/rig"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+const remembered = 30 // requests that an author may send again
+
+// author writes one patient's plan, through any node, in competition with
+// colleagues. One goroutine at a time uses it.
+type author struct {
+	*rig.Author
+	world   *world
+	store   *store
+	patient string
+	topic   string // the one that it writes most
+	random  *rand.Rand
+	heads   map[string]head
+	sent    []request
+}
+
+// head is what an author last saw of a topic.
+type head struct {
+	id            history.ID
+	version       record.Version
+	hash          record.Hash
+	words, before history.Words
+	lost          map[record.Hash]history.ID // to be resolved by the next write
+}
+
+type request struct {
+	id           history.ID
+	patient, jws string
+}
+
+func (w *world) addAuthor(s *store, patient, topic string) error {
+	member, err := s.clinic.NewAuthor("Your nurse", patient)
+	if err == nil {
+		w.authors = append(w.authors, &author{Author: member, world: w, store: s, patient: patient, topic: topic, random: w.newRandom(), heads: map[string]head{}})
+	}
+	return err
+}
+
+func (a *author) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		topic := a.topic
+		if a.random.IntN(4) == 0 {
+			topic = pick(a.random, spokenTopics)
+		}
+		if seen, ok := a.world.heads.Load(a.patient + topic); ok && a.random.IntN(10) > 0 { // mostly, an author looks first
+			a.heads[topic] = seen.(head)
+		}
+		switch h, roll := a.heads[topic], a.random.IntN(100); {
+		case roll < 4 && len(a.sent) > 0:
+			a.send(pick(a.random, a.sent))
+		case roll < 6:
+			a.trespass(topic)
+		case roll < 10:
+			a.revise(internalTopic, a.newWords(internalTopic))
+		case roll < 22 && h.id != 0:
+			a.revise(topic, restyled(h.words))
+		case roll < 34 && h.before != history.Words{}:
+			a.revise(topic, h.before)
+		case roll < 38:
+			a.revise(topic, history.Words{Withdrawn: true})
+		case roll < 42:
+			a.revise(topic, history.Words{Withdrawn: true, Text: a.newWords(topic).Text})
+		default:
+			a.revise(topic, a.newWords(topic))
+		}
+		time.Sleep(between(a.random, 40, 260))
+	}
+}
+
+// newWords names the patient and topic, so that a leak of any text shows.
+func (a *author) newWords(topic string) history.Words {
+	return history.Words{Text: fmt.Sprintf("Do exercise %d for %s, says the plan of %s.", a.world.exercises.Add(1), topic, a.patient)}
+}
+
+// restyled returns the same words in another case, or with another ending.
+func restyled(w history.Words) history.Words {
+	if text, stopped := strings.CutSuffix(w.Text, "."); stopped {
+		w.Text = text
+	} else if text != "" {
+		w.Text = strings.ToLower(text) + "."
+	}
+	return w
+}
+
+// revise publishes, and once more if the answer showed it what had changed.
+func (a *author) revise(topic string, words history.Words) {
+	before := a.heads[topic]
+	if !a.publish(topic, words) && (a.heads[topic].hash != before.hash || len(a.heads[topic].lost) > 0) {
+		a.publish(topic, words)
+	}
+}
+
+// trespass writes for a patient who was not granted.
+func (a *author) trespass(topic string) {
+	if other := pick(a.random, a.store.patients); other != a.patient {
+		a.send(a.sign(other, topic, head{}, a.newWords(topic)))
+	}
+}
+
+func (a *author) sign(patient, topic string, h head, words history.Words) request {
+	claims := record.Claims{
+		Patient: patient, Topic: topic, Audience: record.User, Version: h.version + 1, Prev: h.hash,
+		Action: record.Set, Text: words.Text, IssuedAt: time.Now().Unix(),
+	}
+	revision := history.Revision{
+		Store: a.store.name, Patient: patient, Topic: topic, Version: int(claims.Version), Words: words, Prev: h.id,
+		Internal: topic == internalTopic, Forbidden: patient != a.patient,
+	}
+	if revision.Internal {
+		claims.Audience = record.Assistant
+	}
+	if words.Withdrawn {
+		claims.Action = record.Withdraw
+	}
+	if topic == spokenTopics[0] { // an end date that only a wrong clock can reach
+		claims.EndsAt = a.world.recorder.began.Add(clockError / 2).Truncate(time.Second)
+	}
+	for hash, id := range h.lost {
+		claims.Resolves, revision.Resolves = append(claims.Resolves, hash), append(revision.Resolves, id)
+	}
+	signed, err := a.Sign(claims)
+	a.world.fail(err)
+	return request{a.world.recorder.signed(revision, signed.JWS), patient, signed.JWS}
+}
+
+// publish sends a topic's next revision, and learns from the answer.
+func (a *author) publish(topic string, words history.Words) (stored bool) {
+	h := a.heads[topic]
+	r := a.sign(a.patient, topic, h, words)
+	published, problem, stored := a.send(r)
+	switch {
+	case stored:
+		a.heads[topic] = head{id: r.id, version: published.Version, hash: published.Hash, words: words, before: h.words}
+		a.sent = slices.Delete(append(a.sent, r), 0, max(0, len(a.sent)+1-remembered))
+	case problem != nil && problem.Status == http.StatusConflict:
+		a.learn(topic, problem.Current, problem.Diverged)
+	default:
+		return false
+	}
+	a.world.heads.Store(a.patient+topic, a.heads[topic])
+	return stored
+}
+
+func (a *author) learn(topic string, current *wire.Revision, diverged []wire.Divergence) {
+	h := head{before: a.heads[topic].words, lost: map[record.Hash]history.ID{}}
+	identify := func(r wire.Revision) history.ID {
+		id, err := a.world.recorder.identify(r.Envelope)
+		a.world.fail(err)
+		return id
+	}
+	if current != nil {
+		h.id, h.version, h.hash = identify(*current), current.Version, current.Hash
+		h.words = history.Words{Text: current.Text, Withdrawn: current.Action == record.Withdraw}
+	}
+	for _, d := range diverged {
+		h.lost[d.Held.Hash] = identify(d.Held)
+	}
+	a.heads[topic] = h
+}
+
+// send posts a request, and again for as long as it is not known whether it was stored.
+func (a *author) send(r request) (published wire.Published, problem *wire.Problem, stored bool) {
+	for unknown, deadline := false, time.Now().Add(rig.Patience); time.Now().Before(deadline); time.Sleep(between(a.random, 100, 300)) {
+		via := pick(a.random, a.store.nodes)
+		attempt := history.Attempt{Invoked: a.world.recorder.now()}
+		published, err := a.Via(via.URL).Client.Publish(context.Background(), r.patient, r.jws)
+		attempt.Returned, attempt.Hash = a.world.recorder.now(), string(published.Hash)
+		attempt.Outcome, problem = outcomeOf(err)
+		if problem != nil {
+			attempt.Code = string(problem.Code)
+		}
+		a.world.recorder.edit(func(h *history.History) { h.Revisions[r.id-1].Attempts = append(h.Revisions[r.id-1].Attempts, attempt) })
+		switch {
+		case attempt.Outcome == history.Acknowledged, attempt.Outcome == history.Refused:
+			return published, problem, err == nil
+		case problem == nil:
+			via.unreachable.Add(1)
+		default:
+			a.store.failed.Add(1)
+		}
+		if unknown = unknown || attempt.Outcome == history.Unknown; !unknown {
+			return published, problem, false
+		}
+	}
+	a.world.fail(fmt.Errorf("the outcome of revision %d was still unknown after %v", r.id, rig.Patience))
+	return published, problem, false
+}
+
+func outcomeOf(err error) (history.Outcome, *wire.Problem) {
+	problem, answered := errors.AsType[*wire.Problem](err)
+	network, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case err == nil:
+		return history.Acknowledged, nil
+	case answered && problem.Status < http.StatusInternalServerError && problem.Code != wire.CodeRateLimited:
+		return history.Refused, problem
+	case answered && (problem.Code == wire.CodeUnavailable || problem.Code == wire.CodeRateLimited), network != nil && network.Op == "dial":
+		return history.Unavailable, problem
+	}
+	return history.Unknown, problem
+}

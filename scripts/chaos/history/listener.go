@@ -1,0 +1,179 @@
+package history
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// serving is words that one reply gave.
+type serving struct {
+	Words
+	event   int
+	doubted Time // when it came with the warning of divergence, if it did
+}
+
+// knowledge is what a listener knows of one topic. A crash leaves the plugin's
+// ledger uncertain, so it is bounded from both sides.
+type knowledge struct {
+	topic string
+	*lineage
+	must []serving // the listener may act on these, so each is owed a retraction
+	may  []serving // a retraction may quote these
+	// unsaved have been displaced, but a crash now could bring them back.
+	unsaved   []serving
+	ever      map[Words]bool // every wording given, exactly
+	retracted map[Words]bool // folded; taken back and not given since
+	at        []position     // the revisions that the last words given can have come from
+}
+
+type listener struct {
+	*checker
+	*Host
+	known     map[string]*knowledge
+	forbidden []string // names that this host must never see
+
+	index, lastReply int // of the event in hand, and of the reply that a report is about
+	event            *Event
+	diskFull         bool // at some moment of the event in hand
+}
+
+func (c *checker) checkHost(h *Host) {
+	l := &listener{checker: c, Host: h, known: map[string]*knowledge{}}
+	for _, r := range c.Revisions {
+		name := r.Patient
+		if name == h.Patient {
+			name = r.Topic
+		}
+		if (r.Patient != h.Patient || r.Internal) && !slices.Contains(l.forbidden, name) {
+			l.forbidden = append(l.forbidden, name)
+		}
+	}
+	for i := range h.Events {
+		e := &h.Events[i]
+		l.index, l.event = i, e
+		l.diskFull = slices.ContainsFunc(c.Faults, func(f Fault) bool {
+			return f.Kind == LedgerFull && f.Target == h.Name && f.Start <= e.Returned && e.Invoked <= f.End
+		})
+		l.checkSecrets()
+		switch {
+		case e.Kind == Crash:
+			for _, k := range l.known {
+				k.may, k.unsaved = append(k.may, k.unsaved...), nil
+			}
+		case e.Kind == Notified:
+			l.checkNotification()
+		case e.Kind == Report:
+			l.settle(l.lastReply, e.Playback)
+			l.saved()
+		case e.Unanswered:
+			l.guessServings()
+		default:
+			l.saved()
+			l.checkReply()
+			if l.lastReply = i; !h.Reports {
+				l.settle(i, "finished")
+			}
+		}
+	}
+}
+
+func (l *listener) broke(g Guarantee, topic, format string, args ...any) {
+	l.Violations = append(l.Violations, Violation{g, l.event.Returned, l.Name, l.Patient, topic, fmt.Sprintf(format, args...)})
+}
+
+func (l *listener) knowledge(topic string) *knowledge {
+	if l.known[topic] == nil {
+		l.known[topic] = &knowledge{topic: topic, lineage: l.lineage(l.Patient, topic), ever: map[Words]bool{}, retracted: map[Words]bool{}}
+	}
+	return l.known[topic]
+}
+
+// saved notes that an answer from a plugin with room on its disk follows all its earlier writes.
+func (l *listener) saved() {
+	if !l.event.Unanswered && !l.diskFull {
+		for _, k := range l.known {
+			k.unsaved = nil
+		}
+	}
+}
+
+// settle applies what became of a reply.
+func (l *listener) settle(reply int, playback string) {
+	for _, k := range l.known {
+		if !slices.ContainsFunc(k.may, func(s serving) bool { return s.event == reply }) {
+			continue
+		}
+		gone := func(s serving) bool {
+			return playback == "finished" && s.event != reply || playback == "not_started" && s.event == reply
+		}
+		for _, s := range k.may {
+			if gone(s) {
+				k.unsaved = append(k.unsaved, s)
+			}
+		}
+		k.must, k.may = slices.DeleteFunc(k.must, gone), slices.DeleteFunc(k.may, gone)
+	}
+}
+
+// guessServings allows for a plugin that recorded a reply and died before writing it.
+func (l *listener) guessServings() {
+	e := l.event
+	if e.Topic != "" {
+		l.knowledge(e.Topic)
+	}
+	for _, k := range l.known {
+		if k.topic == e.Topic || len(k.may) > 0 && e.wholePlan() {
+			for _, n := range k.reach(k.at, e.Returned) {
+				k.may, k.ever[n.Words] = append(k.may, serving{Words: n.Words, event: l.index}), true
+			}
+		}
+	}
+}
+
+// wholePlan reports whether the reply must carry every correction owed.
+func (e *Event) wholePlan() bool { return e.Kind == Tool || e.Topic == "" }
+
+func (l *listener) checkSecrets() {
+	e := l.event
+	seen := strings.ToLower(fmt.Sprint(e.Text, e.Speech, e.Corrections, e.Answer, e.Listed))
+	if e.Kind == Notified {
+		seen = e.Topic + " " + e.Text
+	}
+	for _, name := range l.forbidden {
+		if strings.Contains(seen, name) {
+			l.broke(NeedToKnow, e.Topic, "the host learned of %q", name)
+		}
+	}
+}
+
+// checkNotification requires that a call to stop has a cause.
+func (l *listener) checkNotification() {
+	e := l.event
+	if l.Notifications++; !e.Owed {
+		return
+	}
+	for _, k := range l.known {
+		if len(k.may) == 0 || e.Topic != "" && e.Topic != k.topic {
+			continue
+		}
+		for _, n := range k.reach(k.at, e.Returned) {
+			if n.lostBy(e.Returned) || slices.ContainsFunc(k.may, func(s serving) bool { return !s.same(n.Words) }) {
+				return
+			}
+		}
+		// A device may also doubt words that it took from elsewhere when its own were lost.
+		if k.doubtful(k.may[0].Words, e.Returned) {
+			return
+		}
+	}
+	l.broke(SameWords, e.Topic, "the host was told to stop, and nothing that it had said had changed")
+}
+
+func (k *knowledge) doubtful(w Words, by Time) bool {
+	return slices.ContainsFunc(k.byWords[w.folded()], func(n *node) bool { return n.lostBy(by) })
+}
+
+func holds(servings []serving, w Words) bool {
+	return slices.ContainsFunc(servings, func(s serving) bool { return s.same(w) })
+}

@@ -1,0 +1,186 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/unsay/unsay/scripts/chaos/history"
+	"github.com/unsay/unsay/scripts/internal/rig"
+)
+
+type pendingCall struct {
+	id    int
+	event history.Event
+}
+
+// launch starts the plugin and subscribes. It reads nothing, so whatever is owed
+// from before must be notified.
+func (h *host) launch() error {
+	plugin, err := rig.StartRawHost(h.config)
+	if err != nil {
+		return err
+	}
+	h.plugin, h.doomed = plugin, false
+	if err := errors.Join(limitFileSize(plugin.PID(), h.fileLimit), plugin.Handshake()); err != nil {
+		return err
+	}
+	var uris []string
+	switch h.kind {
+	case subscribing:
+		for _, topic := range spokenTopics {
+			uris = append(uris, h.uri(topic))
+		}
+	case reporting:
+		uris = []string{rig.Corrections}
+	case polling:
+		return nil
+	}
+	if h.config.Era == rig.Modern {
+		_, listen := plugin.Request("subscriptions/listen", map[string]any{"notifications": map[string]any{"resourceSubscriptions": uris}})
+		return plugin.Send(listen)
+	}
+	for _, uri := range uris {
+		if answer, err := plugin.Call("resources/subscribe", map[string]any{"uri": uri}); err != nil || answer.Error != nil {
+			return errors.Join(fmt.Errorf("subscribe to %s: %v", uri, answer.Error), err)
+		}
+	}
+	return nil
+}
+
+// bury returns once all that the plugin wrote is in the history.
+func (h *host) bury() {
+	h.plugin.Kill()
+	_, _ = h.log.Write([]byte(h.plugin.Log.String()))
+}
+
+func (h *host) relaunch() error {
+	if h.bury(); !h.doomed {
+		return errors.Join(errors.New("the plugin exited by itself"), h.plugin.Wait())
+	}
+	now := h.world.recorder.now()
+	h.record(history.Event{Kind: history.Crash, Invoked: now, Returned: now})
+	h.mu.Lock()
+	clear(h.owed)
+	h.mu.Unlock()
+	return h.launch()
+}
+
+func (h *host) record(e history.Event) {
+	h.world.recorder.edit(func(all *history.History) { all.Hosts[h.index].Events = append(all.Hosts[h.index].Events, e) })
+}
+
+// call returns the zero Reply if the plugin died first.
+func (h *host) call(e history.Event, method string, params map[string]any) rig.Reply {
+	id, line := h.plugin.Request(method, params)
+	e.Invoked = h.world.recorder.now()
+	h.mu.Lock()
+	h.pending = &pendingCall{id, e}
+	h.mu.Unlock()
+	_ = h.plugin.Send(line) // it fails only when the plugin has gone
+	select {
+	case reply := <-h.answered:
+		return reply
+	case <-h.plugin.Done():
+	case <-time.After(rig.Patience):
+		h.world.fail(fmt.Errorf("%s: no answer to %s in %v", h.name, method, rig.Patience))
+	}
+	h.plugin.Kill()
+	select {
+	case reply := <-h.answered:
+		return reply
+	default:
+	}
+	h.mu.Lock()
+	h.pending = nil
+	h.mu.Unlock()
+	e.Unanswered, e.Returned = true, h.world.recorder.now()
+	h.record(e)
+	return rig.Reply{}
+}
+
+// hear records the plugin's output, in its order.
+func (h *host) hear(line rig.Line) {
+	if !line.FromPlugin {
+		return
+	}
+	m, now := line.Message(), h.world.recorder.now()
+	if m.Method == "notifications/resources/updated" {
+		var update struct {
+			URI  string
+			Meta map[string]any `json:"_meta"`
+		}
+		h.world.fail(json.Unmarshal(m.Params, &update))
+		e := history.Event{Kind: history.Notified, Invoked: now, Returned: now, Text: update.URI, Owed: update.Meta["unsay/owed"] == true}
+		if update.URI != rig.Corrections {
+			e.Topic = path.Base(update.URI)
+		}
+		if h.record(e); e.Owed {
+			h.note(e.Topic)
+		}
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.pending == nil || !m.Answers(h.pending.id) {
+		return
+	}
+	e := h.pending.event
+	reply, err := m.Reply()
+	if err != nil {
+		h.world.fail(fmt.Errorf("%s: %s %s: %w", h.name, e.Kind, e.Topic, err))
+	}
+	if e.Returned = now; e.Kind != history.Report {
+		h.describe(&e, reply)
+	}
+	h.record(e)
+	h.pending = nil
+	h.answered <- reply
+}
+
+func (h *host) describe(e *history.Event, reply rig.Reply) {
+	e.Text, e.Speech, e.Confirmed = reply.Text, reply.Speech, reply.Confirmed
+	for _, c := range reply.Corrections {
+		e.Corrections = append(e.Corrections, history.Correction{Topic: path.Base(c.URI), Retraction: c.Retraction})
+	}
+	if e.Topic != "" && reply.Version > 0 {
+		state := reply.Structured["state"]
+		text, _ := reply.Structured["instruction"].(string)
+		if e.Kind == history.Read {
+			state, text = reply.Meta["unsay/state"], wordsOf(reply.Text)
+		}
+		e.Answer = &history.Answer{Words: history.Words{Text: text, Withdrawn: state == "withdrawn"}, Version: reply.Version, Ended: state == "ended"}
+		h.told.Add(1)
+	}
+	for _, field := range []string{"topics", "changed"} {
+		listings, _ := reply.Structured[field].([]any)
+		for _, listing := range listings {
+			if e.Listed == nil {
+				e.Listed = map[string]int{}
+			}
+			fields, _ := listing.(map[string]any)
+			version, _ := fields["version"].(float64)
+			e.Listed[fmt.Sprint(fields["topic"])] = int(version)
+		}
+	}
+	if !e.Confirmed && strings.Contains(e.Text, "couldn’t check") {
+		h.unconfirmed.Add(1)
+	}
+	if strings.Contains(e.Text, "this device cannot save") || strings.Contains(e.Text, "this device can’t save") {
+		h.withheld.Add(1)
+	}
+}
+
+// wordsOf takes the clinician's words from a topic's text, where they are the line before the source.
+func wordsOf(text string) string {
+	text, _, _ = strings.Cut(text, "\n[Version ")
+	words := text[strings.LastIndex(text, "\n")+1:]
+	if strings.Contains(words, "withdrawn and not replaced") {
+		_, words, _ = strings.Cut(words, "“")
+		words, _, _ = strings.Cut(words, "”")
+	}
+	return words
+}
