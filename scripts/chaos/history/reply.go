@@ -139,6 +139,10 @@ func (l *listener) checkWarning(k *knowledge) {
 		l.checkNothingLeft(k, nil, &warned[0].Words)
 	}
 	for _, s := range slices.Clone(warned) {
+		// The warning is about the device's own revision, which may spell the same words differently.
+		for _, p := range k.reach(k.at, now) {
+			k.ever[p.Words] = k.ever[p.Words] || p.same(s.Words)
+		}
 		if s.event, s.doubted = l.index, now; l.diskFull {
 			s.event = -1 // it may not have been recorded, so it displaces nothing
 		}
