@@ -21,8 +21,11 @@ type cli struct {
 	LogLevel slog.Level       `help:"The least important log lines to keep: debug, info, warn or error." default:"info" placeholder:"LEVEL"`
 	Version  kong.VersionFlag `help:"Print the version." env:"-"`
 
-	Serve  serveCmd  `cmd:"" help:"Run the relay."`
-	Invite inviteCmd `cmd:"" help:"Print an invite for an admin. It needs only the key file, so it works beside a running relay."`
+	Serve     serveCmd   `cmd:"" help:"Run the relay."`
+	Invite    inviteCmd  `cmd:"" help:"Print an invite for an admin. It needs only the key file, so it works beside a running relay."`
+	Backup    backupCmd  `cmd:"" help:"Copy the store to a file, without its key. It works beside a running relay."`
+	Restore   restoreCmd `cmd:"" help:"Fill a store, of either kind, from a backup."`
+	RotateKey rotateCmd  `cmd:"" help:"Reseal the store with a new key. Relays on Redis can keep running."`
 }
 
 // app is what every command runs with. Results go to out, and notes for a person to notes.

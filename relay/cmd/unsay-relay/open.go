@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"path/filepath"
+	"time"
 
 	"github.com/unsay/unsay/relay/internal/backend"
 	"github.com/unsay/unsay/relay/internal/embedded"
@@ -54,6 +55,17 @@ func (f storeFlags) keyring() (*seal.Keyring, error) {
 	keys, err := seal.Load(f.keyPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no key file at %s: give the relay's --data or --key-file (unsay-relay serve makes the key when it first starts)", f.keyPath())
+	} else if err != nil {
+		return nil, err
 	}
-	return keys, err
+	return keys, keys.Use(keys.Newest())
+}
+
+// notice is how long running relays need to see a change of stamp. None can be
+// running on an embedded store that this process has open.
+func (f storeFlags) notice() time.Duration {
+	if f.Redis == "" {
+		return 0
+	}
+	return stamp.Notice
 }

@@ -2,22 +2,23 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
-	"net/http"
 	"net/netip"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/unsay/unsay/relay/internal/access"
 	"github.com/unsay/unsay/relay/internal/api"
+	"github.com/unsay/unsay/relay/internal/front"
 	"github.com/unsay/unsay/relay/internal/hub"
+	"github.com/unsay/unsay/relay/internal/metrics"
 	"github.com/unsay/unsay/relay/internal/store"
 )
-
-const shutdownTimeout = 10 * time.Second
 
 type serveCmd struct {
 	Listen       string        `default:"127.0.0.1:8080" placeholder:"ADDR" help:"The address to listen on (default ${default}). Port 0 picks a free one."`
@@ -27,6 +28,12 @@ type serveCmd struct {
 	WriteRate    float64       `default:"50" help:"Writes a second for each member, on each node."`
 	WriteBurst   int           `default:"200" help:"Writes that a member may make at once."`
 	MinReplicas  int           `placeholder:"N" help:"Acknowledge a write only once this many Redis replicas have it."`
+
+	TLSCert        string        `name:"tls-cert" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain. A renewed one is picked up without a restart."`
+	TLSKey         string        `name:"tls-key" and:"tls" placeholder:"FILE" help:"The certificate's private key."`
+	MaxConnections int           `default:"50000" help:"Connections to this node. Devices' streams may take nine tenths of them."`
+	DrainDelay     time.Duration `default:"0s" help:"How long to go on serving after SIGTERM, with /readyz failing, so that a load balancer can move away."`
+	MetricsListen  string        `placeholder:"ADDR" help:"Serve Prometheus metrics at this address, with no authentication."`
 	storeFlags
 }
 
@@ -36,6 +43,10 @@ func (c *serveCmd) Validate() error {
 		return errors.New("--write-rate and --write-burst must be more than 0")
 	case c.OverdueAfter < 0:
 		return errors.New("--overdue-after cannot be negative")
+	case c.MaxConnections < 2:
+		return errors.New("--max-connections must be at least 2")
+	case c.DrainDelay < 0:
+		return errors.New("--drain-delay cannot be negative")
 	case c.MinReplicas < 0:
 		return errors.New("--min-replicas cannot be negative")
 	}
@@ -61,14 +72,26 @@ func (c *serveCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	var secure *tls.Config
+	if c.TLSCert+c.TLSKey != "" {
+		if secure, err = front.TLS(c.TLSCert, c.TLSKey, a.log); err != nil {
+			return err
+		}
+	}
 	backend, keys, err := c.open(a.ctx, c.MinReplicas, a.log)
 	if err != nil {
 		return err
 	}
 	defer backend.Close()
-	listener, err := net.Listen("tcp", c.Listen)
+	limited, err := front.Listen(c.Listen, c.MaxConnections)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer limited.Close()
+	var measures *metrics.Metrics
+	if c.MetricsListen != "" {
+		measures = metrics.New()
+		backend = measures.Backend(backend)
 	}
 
 	st := store.New(backend, keys)
@@ -80,23 +103,44 @@ func (c *serveCmd) Run(a *app) error {
 	defer running.Wait()
 	defer stopHub()
 
-	server := &http.Server{
-		Handler: api.New(api.Config{
-			Store: st, Hub: streams, Keys: keys, Log: a.log, PublicURL: string(c.PublicURL), Proxies: proxies,
-			OverdueAfter: c.OverdueAfter, WriteRate: c.WriteRate, WriteBurst: c.WriteBurst,
-		}),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
-		ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
+	servers, ctx := errgroup.WithContext(a.ctx)
+	handler := front.Guard(ctx, limited, streams.Count, api.New(api.Config{
+		Store: st, Hub: streams, Keys: keys, Log: a.log, PublicURL: string(c.PublicURL), Proxies: proxies,
+		OverdueAfter: c.OverdueAfter, WriteRate: c.WriteRate, WriteBurst: c.WriteBurst,
+	}))
+	if measures != nil {
+		listener, err := net.Listen("tcp", c.MetricsListen)
+		if err != nil {
+			return fmt.Errorf("%w; choose another address with --metrics-listen", err)
+		}
+		handler = measures.Handler(handler)
+		addReadings(measures, st, streams, limited)
+		servers.Go(func() error { return front.Serve(ctx, listener, measures.Page(), c.DrainDelay, a.log) })
+		a.log.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	fmt.Fprintf(a.out, "listening on http://%s\n", listener.Addr())
-	select {
-	case err := <-failed:
-		return err
-	case <-a.ctx.Done():
+	listener, scheme := net.Listener(limited), "http"
+	if secure != nil {
+		listener, scheme = tls.NewListener(limited, secure), "https"
+	} else if len(proxies) == 0 && !limited.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		a.log.Warn("tokens and instructions will cross the network unencrypted; set --tls-cert and --tls-key, or --trust-proxy behind a proxy that does TLS")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
-	defer cancel()
-	return server.Shutdown(ctx)
+	servers.Go(func() error { return front.Serve(ctx, listener, handler, c.DrainDelay, a.log) })
+	fmt.Fprintf(a.out, "listening on %s://%s\n", scheme, listener.Addr())
+	<-ctx.Done()
+	a.log.Info("draining", "streams", streams.Count())
+	return servers.Wait()
+}
+
+func addReadings(m *metrics.Metrics, st *store.Store, streams *hub.Hub, listener *front.Listener) {
+	m.Gauge("unsay_streams", "Devices' streams that are open.", streams.Count)
+	m.Gauge("unsay_connections", "Connections that are open, streams included.", listener.Open)
+	m.Counter("unsay_connections_refused_total", "Connections and streams turned away by --max-connections.", listener.Refused)
+	m.Gauge("unsay_store_up", "1 if the store answers a read within a second.", func() int {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		if st.Ping(ctx) != nil {
+			return 0
+		}
+		return 1
+	})
 }

@@ -59,7 +59,8 @@ func (i Invite) Secret(keys *seal.Keyring) (string, error) {
 
 // OpenInvite reads a secret. It does not say whether the invite can still be used.
 func OpenInvite(keys *seal.Keyring, secret string) (Invite, error) {
-	if len(secret) > maxSecretLength {
+	// Whoever holds a key can make an admin's invite, so a rotation has to end that.
+	if len(secret) > maxSecretLength || keys.Retired(secret) {
 		return Invite{}, ErrInvalidInvite
 	}
 	plain, err := keys.Open(inviteSlot, secret)

@@ -76,7 +76,7 @@ func Open(dir string) (_ *Store, err error) {
 	if locked, err := s.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock the data directory: %w", err)
 	} else if !locked {
-		return nil, fmt.Errorf("open the data directory %s: %w; stop that one, or use --redis to run several", dir, ErrInUse)
+		return nil, fmt.Errorf("open the data directory %s: %w; stop that one first (only a Redis can be shared)", dir, ErrInUse)
 	}
 	draft, err := newDatabase()
 	if err != nil {

@@ -60,8 +60,8 @@ func Create(path string) (*Keyring, error) {
 	return Load(path)
 }
 
-// Reload picks up keys that were added to the file. It forgets none.
-func (k *Keyring) Reload() error {
+// reload picks up keys that were added to the file. It forgets none.
+func (k *Keyring) reload() error {
 	file, err := readKeyFile(k.path)
 	if err != nil {
 		return err

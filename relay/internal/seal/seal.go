@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,9 +25,6 @@ const (
 	keyIDLength  = 8
 	headerLength = len(sealedPrefix) + keyIDLength + 1
 )
-
-// ErrUnknownKey means that a value names a key that the key file does not hold.
-var ErrUnknownKey = errors.New("the key file does not hold the key")
 
 // Keyring seals with one key and opens with any that it holds. It is safe for
 // concurrent use.
@@ -43,6 +41,9 @@ type keySet struct {
 	ciphers map[string]cipher.AEAD
 	active  string
 }
+
+// Slot names a field of a Redis hash, to bind a value to.
+func Slot(key, field string) string { return key + " " + field }
 
 // Seal encrypts plain so that it opens only in the same slot.
 func (k *Keyring) Seal(slot string, plain []byte) string {
@@ -77,12 +78,12 @@ func (k *Keyring) cipher(id string) (cipher.AEAD, error) {
 	if aead := k.current.Load().ciphers[id]; aead != nil {
 		return aead, nil
 	}
-	if k.Reload() == nil {
+	if k.reload() == nil {
 		if aead := k.current.Load().ciphers[id]; aead != nil {
 			return aead, nil
 		}
 	}
-	return nil, fmt.Errorf("%w %s", ErrUnknownKey, id)
+	return nil, fmt.Errorf("the key file does not hold key %s", id)
 }
 
 // KeyID returns the id of the key that sealed a value, or false if the value
@@ -119,8 +120,24 @@ func (k *Keyring) Name(parts ...string) string {
 // Active returns the id of the key that Seal uses: the oldest, until Use is called.
 func (k *Keyring) Active() string { return k.current.Load().active }
 
-// IDs returns the ids of the keys held, oldest first. The caller must not change them.
-func (k *Keyring) IDs() []string { return k.current.Load().ids }
+// Newest returns the id of the key that was added last.
+func (k *Keyring) Newest() string {
+	ids := k.current.Load().ids
+	return ids[len(ids)-1]
+}
+
+// Holds reports whether the key file has the key named id.
+func (k *Keyring) Holds(id string) bool {
+	_, err := k.cipher(id)
+	return err == nil
+}
+
+// Retired reports whether a value was sealed with a key older than the active one.
+func (k *Keyring) Retired(sealed string) bool {
+	id, _ := KeyID(sealed)
+	keys := k.current.Load()
+	return slices.Contains(keys.ids[:slices.Index(keys.ids, keys.active)], id)
+}
 
 // Use makes Seal use the key named id.
 func (k *Keyring) Use(id string) error {

@@ -33,12 +33,16 @@ var (
 
 var (
 	readScript = &backend.Script{Name: "read stamp", Source: `
-return redis.call('HMGET', KEYS[1], 'version', 'check', 'restoring')`}
+return redis.call('HMGET', KEYS[1], 'version', 'check', 'restoring', 'next')`}
 	writeScript = &backend.Script{Name: "write stamp", Source: `
-if ARGV[4] == 'force' or redis.call('EXISTS', KEYS[1]) == 0 then
-  redis.call('HSET', KEYS[1], 'version', ARGV[1], 'check', ARGV[2], 'restoring', ARGV[3])
+if ARGV[5] == '*' or ARGV[5] == (redis.call('HGET', KEYS[1], 'check') or '') then
+  redis.call('HSET', KEYS[1], 'version', ARGV[1], 'check', ARGV[2], 'restoring', ARGV[3], 'next', ARGV[4])
+  redis.call('HDEL', KEYS[1], 'lacking')
 end
-return redis.call('HMGET', KEYS[1], 'version', 'check', 'restoring')`}
+return redis.call('HMGET', KEYS[1], 'version', 'check', 'restoring', 'next')`}
+	objectScript = &backend.Script{Name: "object to a key", Source: `
+if redis.call('HGET', KEYS[1], 'next') == ARGV[1] then redis.call('HSET', KEYS[1], 'lacking', '1') end
+return 1`}
 )
 
 // Stamp describes a store, or a backup of one. The zero value is no stamp.
@@ -47,6 +51,8 @@ type Stamp struct {
 	// Check is a known value, sealed under the key that new values must use.
 	Check     string `json:"check"`
 	Restoring bool   `json:"-"`
+	// Next is the id of a key that a rotation proposes. A relay that lacks it says so.
+	Next string `json:"-"`
 }
 
 // New returns the stamp of a store sealed with keys' active key.
@@ -61,44 +67,60 @@ func Read(ctx context.Context, b backend.Backend) (Stamp, error) {
 
 // Write replaces the store's stamp.
 func (s Stamp) Write(ctx context.Context, b backend.Backend) error {
-	_, err := s.write(ctx, b, "force")
+	_, err := s.WriteOver(ctx, b, Stamp{Check: "*"})
 	return err
 }
 
-func (s Stamp) write(ctx context.Context, b backend.Backend, mode string) (Stamp, error) {
-	return parse(b.Write(ctx, writeScript, []string{Key}, strconv.Itoa(s.Version), s.Check, strconv.FormatBool(s.Restoring), mode))
+// WriteOver replaces the store's stamp only if it is still old, and returns the one that stands.
+func (s Stamp) WriteOver(ctx context.Context, b backend.Backend, old Stamp) (Stamp, error) {
+	return parse(b.Write(ctx, writeScript, []string{Key}, strconv.Itoa(s.Version), s.Check, strconv.FormatBool(s.Restoring), s.Next, old.Check))
+}
+
+// Lacking reports whether a relay has said that it lacks the stamp's Next key.
+func Lacking(ctx context.Context, b backend.Backend) (bool, error) {
+	return b.Client().HExists(ctx, Key, "lacking").Result()
 }
 
 func parse(reply any, err error) (Stamp, error) {
 	fields, _ := reply.([]any)
-	if err != nil || len(fields) != 3 || fields[0] == nil {
+	if err != nil || len(fields) != 4 || fields[0] == nil {
 		return Stamp{}, err
 	}
 	check, _ := fields[1].(string)
+	next, _ := fields[3].(string)
 	version, err := strconv.Atoi(fmt.Sprint(fields[0]))
 	if err != nil || version < 1 {
 		return Stamp{}, fmt.Errorf("the store's %s record is damaged: restore a backup into an empty store", Key)
 	}
-	return Stamp{Version: version, Check: check, Restoring: fields[2] == "true"}, nil
+	return Stamp{Version: version, Check: check, Restoring: fields[2] == "true", Next: next}, nil
 }
 
-// Adopt checks that the stamped data can be served with keys, and makes keys
-// seal with the key that the stamp names.
-func (s Stamp) Adopt(keys *seal.Keyring) error {
+// Usable returns an error unless the stamped data is whole and in a known format.
+func (s Stamp) Usable() error {
 	if s.Version > Version {
 		return fmt.Errorf("the data has format version %d, from a newer release: upgrade unsay-relay", s.Version)
 	}
 	if s.Restoring {
 		return ErrRestoring
 	}
+	return nil
+}
+
+// Adopt checks that the stamped data can be served with keys, and makes keys
+// seal with the key that the stamp names.
+func (s Stamp) Adopt(keys *seal.Keyring) error {
+	if err := s.Usable(); err != nil {
+		return err
+	}
 	id, _ := seal.KeyID(s.Check)
 	if plain, err := keys.Open(Key, s.Check); err != nil || string(plain) != keys.Name("key check") {
-		return wrongKey(id)
+		return WrongKey(id)
 	}
 	return keys.Use(id)
 }
 
-func wrongKey(id string) error {
+// WrongKey is the error for data that needs the key named id.
+func WrongKey(id string) error {
 	return fmt.Errorf("%w: set --key-file to the latest copy of the file that holds key %s", ErrWrongKey, id)
 }
 
@@ -154,8 +176,8 @@ func restamp(ctx context.Context, b backend.Backend, keys *seal.Keyring) (Stamp,
 	err := b.Scan(ctx, Pattern, func(key string) error {
 		for _, value := range b.Client().HVals(ctx, key).Val() { // none unless it is a hash
 			if id, ok := seal.KeyID(value); ok {
-				if _, err := keys.Open("", value); errors.Is(err, seal.ErrUnknownKey) {
-					return wrongKey(id)
+				if !keys.Holds(id) {
+					return WrongKey(id)
 				}
 				return errFound
 			}
@@ -166,12 +188,10 @@ func restamp(ctx context.Context, b backend.Backend, keys *seal.Keyring) (Stamp,
 		return Stamp{}, err
 	}
 	// With no stamp to say otherwise, the newest key is the one least likely to have leaked.
-	if ids := keys.IDs(); keys.Active() == ids[0] {
-		if err := keys.Use(ids[len(ids)-1]); err != nil {
-			return Stamp{}, err
-		}
+	if err := keys.Use(keys.Newest()); err != nil {
+		return Stamp{}, err
 	}
-	stamp, err := New(keys).write(ctx, b, "if absent")
+	stamp, err := New(keys).WriteOver(ctx, b, Stamp{})
 	if errors.Is(err, backend.ErrOutcomeUnknown) {
 		// Too few replicas must not keep the relay from serving reads: Watch puts a lost stamp back.
 		if found, _ := Read(ctx, b); found != (Stamp{}) {

@@ -3,18 +3,25 @@ package stamp
 import (
 	"context"
 	"log/slog"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/unsay/unsay/relay/internal/backend"
 	"github.com/unsay/unsay/relay/internal/seal"
 )
 
-// Interval is how often a running relay rereads the stamp.
-const Interval = time.Second
+const (
+	interval = time.Second
+	// Notice is long enough for every relay that can reach the store to see a new stamp.
+	Notice = 3 * interval
+)
 
 // Watched is a backend that follows its stamp. It changes key when the stamp
-// does, puts back a stamp that was flushed away, and refuses to run scripts on a
+// does, puts back a stamp that was flushed away, and refuses to touch the data of a
 // store that is being restored or that its keys do not open.
 type Watched struct {
 	backend.Backend
@@ -29,9 +36,10 @@ type Watched struct {
 func Watch(b backend.Backend, keys *seal.Keyring, log *slog.Logger) *Watched {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &Watched{Backend: b, keys: keys, log: log, stop: stop, stopped: make(chan struct{})}
+	b.Client().AddHook(readGuard{&w.refusal})
 	go func() {
 		defer close(w.stopped)
-		for ticks := time.Tick(Interval); ; {
+		for ticks := time.Tick(interval); ; {
 			select {
 			case <-ticks:
 				w.follow(ctx)
@@ -52,6 +60,9 @@ func (w *Watched) follow(ctx context.Context) {
 	}
 	if err != nil {
 		return // an unreachable store fails each request by itself
+	}
+	if found.Next != "" && !w.keys.Holds(found.Next) {
+		_, _ = w.Backend.Write(ctx, objectScript, []string{Key}, found.Next) // tried again at the next tick
 	}
 	before := w.keys.Active()
 	if err := found.Adopt(w.keys); err != nil {
@@ -89,4 +100,47 @@ func (w *Watched) Close() error {
 	w.stop()
 	<-w.stopped
 	return w.Backend.Close()
+}
+
+// readGuard fails plain reads of the data while the store is refused, because
+// half a store would answer that nothing is overdue.
+type readGuard struct{ refusal *atomic.Pointer[error] }
+
+func (g readGuard) check(cmds ...redis.Cmder) error {
+	err := g.refusal.Load()
+	if err == nil || !slices.ContainsFunc(cmds, readsData) {
+		return nil
+	}
+	for _, cmd := range cmds {
+		cmd.SetErr(*err)
+	}
+	return *err
+}
+
+func readsData(cmd redis.Cmder) bool {
+	if len(cmd.Args()) < 2 {
+		return false
+	}
+	key, _ := cmd.Args()[1].(string)
+	return strings.HasPrefix(key, "unsay:{")
+}
+
+func (readGuard) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (g readGuard) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		if err := g.check(cmd); err != nil {
+			return err
+		}
+		return next(ctx, cmd)
+	}
+}
+
+func (g readGuard) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return func(ctx context.Context, cmds []redis.Cmder) error {
+		if err := g.check(cmds...); err != nil {
+			return err
+		}
+		return next(ctx, cmds)
+	}
 }

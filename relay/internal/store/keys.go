@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/unsay/unsay/relay/internal/seal"
 	"github.com/unsay/unsay/shared/record"
 )
 
@@ -52,7 +53,7 @@ const (
 )
 
 // slot is what a sealed value is bound to.
-func slot(key, field string) string { return key + " " + field }
+func slot(key, field string) string { return seal.Slot(key, field) }
 
 // space is a hash tag: one patient's keys, or the directory's.
 type space string

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/unsay/unsay/relay/internal/backend"
+	"github.com/unsay/unsay/relay/internal/backup"
+	"github.com/unsay/unsay/relay/internal/durable"
+	"github.com/unsay/unsay/relay/internal/embedded"
+)
+
+type backupCmd struct {
+	File string `arg:"" help:"The file to write, or - for stdout. Only an earlier backup is ever overwritten."`
+	storeFlags
+}
+
+func (c *backupCmd) Run(a *app) (err error) {
+	var store backend.Backend
+	if c.Redis != "" {
+		store, err = c.connect(a.ctx, 0, nil)
+	} else {
+		store, err = embedded.OpenSnapshot(c.Data)
+	}
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	write := func(w io.Writer) error { return backup.Write(a.ctx, store, w) }
+	if c.File == "-" {
+		return write(a.out)
+	}
+	if err := checkOverwrite(c.File); err != nil {
+		return err
+	}
+	if err := durable.Replace(c.File, write); err != nil {
+		return fmt.Errorf("back up to %s: %w", c.File, err)
+	}
+	fmt.Fprintf(a.notes, "Wrote %s. It cannot be restored without the key file: keep a copy of that somewhere else.\n", c.File)
+	return nil
+}
+
+// checkOverwrite keeps a slip of the shell from replacing the key file or the journal.
+func checkOverwrite(path string) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if info.Mode().IsRegular() {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if info.Size() == 0 || backup.Recognise(file) {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s exists and is not a backup: choose another name", path)
+}
