@@ -94,7 +94,8 @@ async def test_a_cancelled_host_leaves_no_plugin_running(patient, host):
     await asyncio.wait([task])
     assert host.played == ["Partial"]
     assert not any(map(alive, patient.pids()))
-    await patient.sees("weight_bearing", "interrupted")
+    async with patient.adapter(host):  # a receipt may wait for the next start
+        await patient.sees("weight_bearing", "interrupted")
 
 
 async def test_report_playback_is_kept_from_the_model(host, unsay):

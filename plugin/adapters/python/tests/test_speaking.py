@@ -95,7 +95,7 @@ async def test_a_topic_never_spoken_and_the_same_words_stop_nothing(patient, hos
     await patient.sees("wound_care", "not_told")
     host.go_on()
     await call
-    await patient.sees("weight_bearing", "played")
+    await patient.sees("weight_bearing", "not_needed")
     assert (host.stops, len(host.played), host.notes) == (0, 1, [])
 
 

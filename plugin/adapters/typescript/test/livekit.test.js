@@ -38,11 +38,10 @@ describe('a LiveKit session', { concurrency: 4, timeout: 300_000 }, () => {
       room.speaker.dwellAt = 'Partial weight-bearing on';
       room.ask(ASK);
       await room.dwelling(0);
-      room.speaker.played[0].text += ' …'; // so that only this sound dwells
-      room.speaker.dwellAt = '…';
       await patient.publish('weight_bearing', FULL);
 
-      assert.deepEqual(await room.heard(0), { text: 'Partial weight-bearing on …', cut: true });
+      assert.deepEqual(await room.heard(0), { text: 'Partial weight-bearing on', cut: true });
+      room.speaker.dwellAt = undefined;
       const retraction = await room.heard(1);
       assertRetracts(retraction.text, PARTIAL, FULL);
       assert.equal(retraction.cut, false);
@@ -66,6 +65,40 @@ describe('a LiveKit session', { concurrency: 4, timeout: 300_000 }, () => {
     assert.equal(room.speaker.played.length, 1);
     assert.ok(room.speaker.played[0].text.startsWith(FULL));
     assert.ok(!room.context().includes('Partial'), room.context());
+  });
+
+  it('never plays or retracts words that changed while they waited behind the model’s own', async (t) => {
+    const { patient, room } = await fresh(t);
+    const { think } = room.agent;
+    room.agent.think = (last) => ['Let me look that up for you.', think(last)];
+    room.speaker.dwellAt = 'Let me';
+    room.ask(ASK);
+    await room.dwelling(0);
+    await patient.sees('weight_bearing', 'given');
+    await patient.publish('weight_bearing', FULL);
+
+    await patient.sees('weight_bearing', 'played');
+    assert.deepEqual(room.speaker.played.map(({ text }) => text.split('.')[0]), ['Let me', FULL.slice(0, -1)]);
+    assert.ok(!room.context().includes('Partial'), room.context());
+  });
+
+  it('says no more answers once the listener has talked over one, and counts it as possibly heard', async (t) => {
+    const { patient, room } = await fresh(t);
+    const { think } = room.agent;
+    room.agent.think = (last) => (last.textContent === ASK ? [think(last), { name: 'get_instruction', args: '{"topic":"wound_care"}' }] : '');
+    room.speaker.dwellAt = 'Partial';
+    room.ask(ASK);
+    await room.dwelling(0);
+    await room.startTalking();
+    await patient.sees('weight_bearing', 'interrupted');
+    room.speaker.dwellAt = undefined;
+    await room.stopTalking();
+    await patient.publish('weight_bearing', FULL);
+
+    await patient.sees('weight_bearing', 'played');
+    assert.ok(room.speaker.played.slice(1).every(({ text }) => text.startsWith('Wait')));
+    assertRetracts(room.speaker.played.at(-1).text, PARTIAL, FULL);
+    await patient.sees('wound_care', 'not_told');
   });
 
   it('drops a reply that the model was still drafting from the old words, and has it try again', async (t) => {
@@ -128,7 +161,8 @@ describe('a LiveKit session', { concurrency: 4, timeout: 300_000 }, () => {
     await patient.sees('wound_care', 'not_told');
     room.speaker.dwellAt = undefined;
 
-    await patient.sees('weight_bearing', 'played');
+    await room.heard(0);
+    await patient.sees('weight_bearing', 'not_needed');
     assert.deepEqual(room.speaker.played.map(({ cut }) => cut), [false]);
   });
 
@@ -190,6 +224,31 @@ describe('a LiveKit session', { concurrency: 4, timeout: 300_000 }, () => {
     assert.ok(!(await room.heard(1)).text.includes('Full'));
     assertRetracts((await room.heard(2)).text, PARTIAL, FULL);
     await patient.sees('weight_bearing', 'played');
+  });
+
+  it('leaves no wording standing but the last, however changes, questions and talk overlap', async (t) => {
+    const { patient, room } = await told(t);
+    let seed = Number(process.env.UNSAY_SEED ?? 1);
+    const random = (n) => (seed = (seed * 48271) % 2147483647) % n;
+    const LAST = 112;
+    for (let steps = 101; steps <= LAST; steps++) {
+      const published = patient.publish('weight_bearing', `Walk ${steps} steps each day.`);
+      await sleep(random(60));
+      const event = random(4);
+      if (event < 2) room.ask(event ? ASK : 'get_instruction wound_care');
+      if (event === 2) await room.startTalking().then(() => sleep(random(100))).then(room.stopTalking);
+      await published;
+      await sleep(random(400));
+    }
+    await patient.sees('weight_bearing', 'played');
+
+    const { played } = room.speaker;
+    played.forEach(({ text }, n) => {
+      for (const [old] of text.matchAll(/\b1\d\d\b|Partial/g)) {
+        const takenBack = played.slice(n).some((later) => !later.cut && new RegExp(`^Wait.*${old}.*changed it`).test(later.text));
+        assert.ok(takenBack || Number(old) === LAST, `${old} was left standing: ${JSON.stringify(played, null, 1)}`);
+      }
+    });
   });
 
   it('ends the plugin with the session, and opens the next session with what is owed', async (t) => {

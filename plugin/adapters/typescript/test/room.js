@@ -1,5 +1,6 @@
 // A real AgentSession with no room and no network. Each word is one audio frame whose samples
 // name it, so what the listener heard is read back from the audio that was played.
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { initializeLogger, tokenize, tts, VAD, VADEventType, VADStream, voice } from '@livekit/agents';
 import { AudioFrame } from '@livekit/rtc-node';
@@ -7,6 +8,7 @@ import { attach } from 'unsay-adapter/livekit';
 import { until } from './ward.js';
 
 initializeLogger({ pretty: false, level: process.env.LIVEKIT_LOG ?? 'silent' });
+setMaxListeners(100); // LiveKit adds an abort listener for each sentence
 
 const RATE = 16_000;
 const WORD_MS = 10;
@@ -104,9 +106,10 @@ class Scripted extends voice.Agent {
     const thought = this.think(chatCtx.items.at(-1));
     return new ReadableStream({
       async start(controller) {
-        const reply = await thought;
-        const call = { type: 'function_call', callId: crypto.randomUUID(), ...reply };
-        if (reply) controller.enqueue(typeof reply === 'string' ? reply : { id: call.callId, delta: { role: 'assistant', toolCalls: [call] } });
+        for await (const part of [thought].flat()) {
+          const call = { type: 'function_call', callId: crypto.randomUUID(), ...part };
+          if (part) controller.enqueue(typeof part === 'string' ? part : { id: call.callId, delta: { role: 'assistant', toolCalls: [call] } });
+        }
         controller.close();
       },
     });
