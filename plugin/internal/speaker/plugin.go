@@ -73,8 +73,10 @@ func startPlugin(ctx context.Context, cmd *exec.Cmd) (*plugin, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the plugin: %w", err)
 	}
+	//nolint:staticcheck // a legacy subscribe returns once it is in force, and nothing may be said before then
+	session := client.NewClient(transport.NewIO(stdout, stdin, nil), client.WithLegacyProtocolOnly())
 	p := &plugin{
-		cmd: cmd, client: client.NewClient(transport.NewIO(stdout, stdin, nil), client.WithLegacyProtocolOnly()),
+		cmd: cmd, client: session,
 		exited: make(chan struct{}), changed: make(chan struct{}, 1), listChanged: make(chan struct{}, 1),
 	}
 	go func() {
@@ -99,7 +101,7 @@ func startPlugin(ctx context.Context, cmd *exec.Cmd) (*plugin, error) {
 		if _, err := p.client.Initialize(ctx, mcp.InitializeRequest{Params: hello}); err != nil {
 			return err
 		}
-		return p.client.Subscribe(ctx, mcp.SubscribeRequest{Params: mcp.SubscribeParams{URI: correctionsURI}})
+		return p.client.Subscribe(ctx, mcp.SubscribeRequest{Params: mcp.SubscribeParams{URI: correctionsURI}}) //nolint:staticcheck // as above
 	})
 	if err != nil {
 		p.close()

@@ -50,6 +50,7 @@ func FuzzLines(f *testing.F) {
 
 // FuzzSession checks that whatever a host sends, it gets only JSON-RPC back, its
 // next request is answered, and the session ends with its input, leaving no goroutine.
+// Coverage varies with scheduling, so run it with -fuzzminimizetime 0.
 func FuzzSession(f *testing.F) {
 	const modern = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
 	for _, seed := range []string{
