@@ -8,6 +8,7 @@ package speech
 
 import (
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -88,4 +89,11 @@ func nextFolded(s string) (rune, string) {
 func isDash(r rune) bool {
 	const minusSign = '\u2212'
 	return r == '-' || r == minusSign || r >= utf8.RuneSelf && unicode.Is(unicode.Pd, r)
+}
+
+// Reconfirms reports whether next, written at a time, only repeats prev, so that
+// "who and when" stay those of the earlier revision. One that resolves a
+// divergence never does: to the device that diverged, it is the change.
+func Reconfirms(prev, next record.Claims, at time.Time) bool {
+	return prev.Version > 0 && len(next.Resolves) == 0 && Words{prev.Text, prev.StateAt(at)}.Same(Words{next.Text, next.StateAt(at)})
 }

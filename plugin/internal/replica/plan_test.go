@@ -201,6 +201,16 @@ func TestOriginIgnoresReconfirmationsAndHistoryIsBounded(t *testing.T) {
 	}
 }
 
+func TestResolvingBackToTheRelaysWordsIsTheChangeThatIsNamed(t *testing.T) {
+	w := newWorld(t, "A", "B")
+	w.log = w.log[:1]
+	w.want("B", "diverged")
+	w.write("A", w.resolving())
+	if w.want("A", "sound"); w.Topic("walk").Origin.Version != 2 {
+		t.Fatalf("the retraction would name %+v, from before the words it takes back", w.Topic("walk").Origin)
+	}
+}
+
 func TestChangedSinceNeverSaysNothingForACursorItCannotPlace(t *testing.T) {
 	w := newWorld(t, "A", "B")
 	lost := w.cursor(2)

@@ -21,10 +21,6 @@ func (r *Revision) UnmarshalText(raw []byte) (err error) {
 	return err
 }
 
-func (r Revision) wordsAt(t time.Time) speech.Words {
-	return speech.Words{Text: r.Text, State: r.StateAt(t)}
-}
-
 // means reports whether r and o ask the same of the patient, now and later.
 func (r Revision) means(o Revision) bool {
 	return r.Version > 0 && o.Version > 0 && r.Audience == o.Audience && r.Action == o.Action &&
@@ -46,7 +42,7 @@ type Line struct {
 }
 
 func (l Line) extend(r Revision) Line {
-	if l.Head.Version == 0 || !l.Head.wordsAt(r.WrittenAt).Same(r.wordsAt(r.WrittenAt)) {
+	if !speech.Reconfirms(l.Head.Claims, r.Claims, r.WrittenAt) {
 		l.Origin = Origin{Version: r.Version, Author: r.Author, At: r.WrittenAt, JWS: record.HashOf(r.JWS)}
 	}
 	l.Head = r
@@ -83,7 +79,7 @@ func (t Topic) Sound() bool { return !t.Unreadable && t.Fork == nil }
 
 // Words returns the present words and their state.
 func (t Topic) Words() speech.Words {
-	w := t.Head.wordsAt(t.Head.WrittenAt)
+	w := speech.Words{Text: t.Head.Text, State: t.Head.StateAt(t.Head.WrittenAt)}
 	if t.Ended {
 		w.State = record.Ended
 	}

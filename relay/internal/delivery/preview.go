@@ -10,7 +10,7 @@ import (
 
 // SameWords reports whether next, published at now, would be a re-confirmation.
 func (t Topic) SameWords(next record.Claims, now time.Time) bool {
-	return t.Current.Version > 0 && wordsAt(t.Current.Claims, now).Same(wordsAt(next, now))
+	return speech.Reconfirms(t.Current.Claims, next, now)
 }
 
 // Listeners returns what each listener would hear if author published next at

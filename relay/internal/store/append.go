@@ -83,8 +83,7 @@ func (p predecessor) next(author Member, signed record.Signed) Revision {
 	r := Revision{Introduced: signed.Version, Revision: record.Revision{
 		Signed: signed, WrittenAt: at, Author: author.Label, AuthorKey: author.PublicKey, Hash: record.HashOf(raw), Raw: raw,
 	}}
-	was := speech.Words{Text: p.claims.Text, State: p.claims.StateAt(at)}
-	if p.introduced != 0 && was.Same(speech.Words{Text: signed.Text, State: signed.StateAt(at)}) {
+	if p.introduced != 0 && speech.Reconfirms(p.claims, signed.Claims, at) {
 		r.Introduced = p.introduced
 	}
 	return r
