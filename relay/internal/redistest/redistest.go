@@ -8,12 +8,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 )
+
+// busPort, as an argument, stands for a second free port.
+const busPort = "BUS-PORT"
 
 // Server is one redis-server process, which ends with the test.
 type Server struct {
@@ -45,6 +49,10 @@ func StartServer(t testing.TB, args ...string) *Server {
 	for range 5 {
 		s.Port = FreePort(t)
 		s.Addr = "127.0.0.1:" + s.Port
+		if i := slices.Index(args, busPort); i >= 0 {
+			s.args = slices.Clone(args)
+			s.args[i] = FreePort(t)
+		}
 		if s.launch() {
 			s.Client = redis.NewClient(&redis.Options{Addr: s.Addr, Protocol: 2})
 			t.Cleanup(func() { _ = s.Client.Close() })
