@@ -97,13 +97,13 @@ func (r reply) problem() error {
 	return &p
 }
 
-func refusedWith(t *testing.T, err error, code wire.Code, field string) *wire.Problem {
+func refusedWith(t *testing.T, err error, code wire.Code, field string) wire.Problem {
 	t.Helper()
 	p, ok := errors.AsType[*wire.Problem](err)
 	if !ok || p.Code != code || p.Field != field {
 		t.Fatalf("got %#v, want %s of %q", err, code, field)
 	}
-	return p
+	return *p
 }
 
 func errOf[T any](_ T, err error) error { return err }

@@ -295,7 +295,9 @@ func TestJoiningAgainAfterThePatientWasLostRevokesNobody(t *testing.T) {
 		device, err := w.Store.Join(t.Context(), invite)
 		must(t, err)
 		left := w.Dump()
-		maps.DeleteFunc(left, func(key string, _ []string) bool { return strings.Contains(key, w.Store.Feed(device, patient).Subject()) })
+		maps.DeleteFunc(left, func(key string, _ []string) bool {
+			return strings.Contains(key, w.Store.Feed(device, patient).Subject())
+		})
 		w.Restore(left)
 		_, err = w.Store.Join(t.Context(), invite)
 		must(t, err)
