@@ -93,7 +93,10 @@ func (b *tab) until(what, body string, args ...any) {
 // open loads the address afresh, even if only its fragment differs.
 func (b *tab) open(url string) {
 	b.t.Helper()
-	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(url))
+	if path, _, _ := strings.Cut(url, "#"); eval[string](b, `return location.href.split("#")[0]`) == path {
+		b.do(chromedp.Navigate("about:blank"))
+	}
+	b.do(chromedp.Navigate(url))
 }
 
 // beforeLoad runs script ahead of every later page.

@@ -13,7 +13,7 @@ import (
 )
 
 // startDemo returns the one line that demo --serve prints.
-func startDemo(t *testing.T, flags ...string) string {
+func startDemo(t *testing.T) string {
 	t.Helper()
 	needChromium(t)
 	for _, binary := range []*rig.Binary{rig.RelayBinary, rig.PluginBinary} {
@@ -24,7 +24,7 @@ func startDemo(t *testing.T, flags ...string) string {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	var stdout, stderr rig.Log
-	cmd := exec.Command(demo, append(flags, "--serve")...)
+	cmd := exec.Command(demo, "--serve", "--pace", "50ms")
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	process := rigtest.Must(rig.Start(cmd))(t)
 	t.Cleanup(func() {
@@ -46,6 +46,12 @@ const testVoice = `
 		cancel() { spoken.at(-1).cut = !spoken.at(-1).finished; },
 		finish() { spoken.at(-1).finished = true; spoken.at(-1).dispatchEvent(new Event("end")); },
 	}) });`
+
+// noVoice leaves the paced text, and holds the first answer at its tenth word until it is cut.
+const noVoice = `
+	speechSynthesis.getVoices = () => [];
+	const later = setTimeout;
+	window.setTimeout = (next, ms) => document.querySelector(".turn:only-of-type:not(.cut)")?.innerText.split(" ").length >= 10 ? 0 : later(next, ms);`
 
 func TestTryItStopsTheVoiceRetractsAndShowsTheReceipt(t *testing.T) {
 	link := startDemo(t)
@@ -81,21 +87,16 @@ func TestTryItStopsTheVoiceRetractsAndShowsTheReceipt(t *testing.T) {
 			t.Errorf("%s answered %d without the link's secret", path, resp.StatusCode)
 		}
 	}
-}
 
-func TestTryItShowsItselfInPacedTextWithoutAVoice(t *testing.T) {
-	link := startDemo(t)
-	page := newTab(t)
-	page.beforeLoad(`speechSynthesis.getVoices = () => []`)
-	page.open(link)
-	page.see("the words appear at speaking pace")
-	page.click("Show me")
-	page.seeIn("#transcript", "Stopped: the plan changed", "Wait — don’t do that.", "Your surgeon changed it", "Correction played")
-	page.frame().seeIn(card(weight), full, "Played to the end")
-
-	second := newTab(t)
-	second.open(link)
+	// The same again with no voice, by the one button.
+	silent := newTab(t)
+	silent.beforeLoad(noVoice)
+	silent.open(link)
 	page.see("The speaker is now in another tab")
-	second.open(strings.Split(link, "#")[0])
-	second.see("Open the whole link")
+	silent.see("the words appear at speaking pace")
+	silent.click("Show me")
+	silent.seeIn("#transcript", "Stopped: the plan changed", "Your surgeon changed it", "Correction played")
+	silent.frame().seeIn(card(weight), partial, "Played to the end")
+	silent.open(base)
+	silent.see("Open the whole link")
 }

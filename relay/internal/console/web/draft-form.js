@@ -10,7 +10,7 @@ const DATES = /** @type {const} */ (["staleAfter", "endsAt"]);
 
 export class DraftForm {
   topic = input("topic");
-  text = h("textarea", { name: "text", rows: 4, dir: "auto", autocomplete: "off" });
+  text = h("textarea", { name: "text", rows: 3, dir: "auto", autocomplete: "off" });
   staleAfter = input("staleAfter");
   endsAt = input("endsAt");
   internal = input("audience", { type: "checkbox" });
