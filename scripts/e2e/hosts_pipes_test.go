@@ -46,9 +46,14 @@ func startPiped(t *testing.T, home, script string) *pipedHost {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = reads[0], writes[1], writes[2]
 	h := &pipedHost{rigtest.Must(rig.Start(cmd))(t), t, writes[0], reads[1], reads[2], bufio.NewReader(reads[1])}
 	t.Cleanup(h.Kill)
-	deadline := time.Now().Add(rig.Patience)
-	rigtest.Check(t, errors.Join(reads[0].Close(), writes[1].Close(), writes[2].Close(), h.stdin.SetDeadline(deadline), h.stdout.SetDeadline(deadline)))
+	rigtest.Check(t, errors.Join(reads[0].Close(), writes[1].Close(), writes[2].Close()))
 	return h
+}
+
+// renewPatience bounds a wait without progress, and not the whole test.
+func (h *pipedHost) renewPatience() {
+	deadline := time.Now().Add(rig.Patience)
+	_, _ = h.stdin.SetDeadline(deadline), h.stdout.SetDeadline(deadline) // the test may have closed either
 }
 
 const (
@@ -59,11 +64,13 @@ const (
 
 func (h *pipedHost) send(text string) {
 	h.t.Helper()
+	h.renewPatience()
 	rigtest.Must(h.stdin.WriteString(text))(h.t)
 }
 
 func (h *pipedHost) receive() rig.Message {
 	h.t.Helper()
+	h.renewPatience()
 	return rig.Line{Data: rigtest.Must(h.replies.ReadBytes('\n'))(h.t)}.Message()
 }
 

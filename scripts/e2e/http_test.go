@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -165,9 +166,12 @@ func TestHTTPAClientThatStopsReadingHoldsNobodyUp(t *testing.T) {
 	body, session := `{"jsonrpc":"2.0","id":"`+strings.Repeat("x", 900_000)+`","method":"ping"}`, p.session()
 	conn := rigtest.Must(net.Dial("tcp", p.request(t.Context(), http.MethodPost, "").URL.Host))(t)
 	defer conn.Close()
-	deadline := time.Now().Add(rig.Patience)
-	rigtest.Check(t, conn.SetDeadline(deadline))
-	for p.request(t.Context(), http.MethodPost, body, session...).Write(conn) == nil {
+	// Small buffers, so that a write blocks soon, and never for long behind a plugin that is only slow.
+	rigtest.Check(t, errors.Join(conn.(*net.TCPConn).SetReadBuffer(64<<10), conn.(*net.TCPConn).SetWriteBuffer(64<<10)))
+	var deadline time.Time
+	for err := error(nil); err == nil; err = p.request(t.Context(), http.MethodPost, body, session...).Write(conn) {
+		deadline = time.Now().Add(rig.Patience)
+		rigtest.Check(t, conn.SetDeadline(deadline))
 	}
 	wantEqual(t, "cut off by the plugin", time.Now().Before(deadline), true)
 	p.Publish(walking, toTheShop)
