@@ -81,7 +81,8 @@ func TestTryItStopsTheVoiceRetractsAndShowsTheReceipt(t *testing.T) {
 
 	base, _, _ := strings.Cut(link, "#")
 	for _, path := range []string{"speaker/invite", "speaker/fetch", "speaker/notices", "relay/v1/invites"} {
-		resp := rigtest.Must(http.Post(base+path, "application/json", strings.NewReader("{}")))(t)
+		resp, err := http.Post(base+path, "application/json", strings.NewReader("{}"))
+		rigtest.Check(t, err)
 		resp.Body.Close()
 		if resp.StatusCode != http.StatusUnauthorized {
 			t.Errorf("%s answered %d without the link's secret", path, resp.StatusCode)
