@@ -17,7 +17,10 @@ import (
 	"github.com/unsay/unsay/shared/wire"
 )
 
-const remembered = 30 // requests that an author may send again
+const (
+	remembered    = 30 // requests that an author may send again
+	longestOutage = 3 * time.Minute
+)
 
 // author writes one patient's plan, through any node, in competition with
 // colleagues. One goroutine at a time uses it.
@@ -81,7 +84,7 @@ func (a *author) run(ctx context.Context) {
 		default:
 			a.revise(topic, a.newWords(topic))
 		}
-		time.Sleep(between(a.random, 40, 260))
+		time.Sleep(between(a.random, 20, 140))
 	}
 }
 
@@ -148,6 +151,7 @@ func (a *author) publish(topic string, words history.Words) (stored bool) {
 	published, problem, stored := a.send(r)
 	switch {
 	case stored:
+		a.world.writes.Add(1)
 		a.heads[topic] = head{id: r.id, version: published.Version, hash: published.Hash, words: words, before: h.words}
 		a.sent = slices.Delete(append(a.sent, r), 0, max(0, len(a.sent)+1-remembered))
 	case problem != nil && problem.Status == http.StatusConflict:
@@ -178,7 +182,7 @@ func (a *author) learn(topic string, current *wire.Revision, diverged []wire.Div
 
 // send posts a request, and again for as long as it is not known whether it was stored.
 func (a *author) send(r request) (published wire.Published, problem *wire.Problem, stored bool) {
-	for unknown, deadline := false, time.Now().Add(rig.Patience); time.Now().Before(deadline); time.Sleep(between(a.random, 100, 300)) {
+	for unknown, deadline := false, time.Now().Add(longestOutage); time.Now().Before(deadline); time.Sleep(between(a.random, 100, 300)) {
 		via := pick(a.random, a.store.nodes)
 		attempt := history.Attempt{Invoked: a.world.recorder.now()}
 		published, err := a.Via(via.URL).Client.Publish(context.Background(), r.patient, r.jws)
@@ -200,7 +204,7 @@ func (a *author) send(r request) (published wire.Published, problem *wire.Proble
 			return published, problem, false
 		}
 	}
-	a.world.fail(fmt.Errorf("the outcome of revision %d was still unknown after %v", r.id, rig.Patience))
+	a.world.fail(fmt.Errorf("the outcome of revision %d was still unknown after %v", r.id, longestOutage))
 	return published, problem, false
 }
 

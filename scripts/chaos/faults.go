@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -103,7 +104,13 @@ func (i *injection) restore() error {
 		n.Kill()
 	}
 	_, err := relay.Run("restore", "--replace", file)
-	i.End = i.recorder.now()
+	for tries := 1; err != nil && tries < 3; tries++ { // as its message advises; a busy Redis can time out
+		fmt.Fprintln(os.Stderr, "chaos: restoring again after:", err)
+		_, err = relay.Run("restore", "--replace", file)
+	}
+	if i.End = i.recorder.now(); err != nil {
+		return err
+	}
 	for _, n := range i.redis.nodes {
 		err = errors.Join(err, i.revive(n))
 	}

@@ -25,6 +25,8 @@ import (
 // spareRounds is how long a run that has reached its goals goes on for the sake of a fault that has not bitten.
 const spareRounds = 3
 
+const maxSpacing = 200
+
 type goals struct {
 	seed              uint64
 	revisions, faults int
@@ -71,7 +73,7 @@ func run(g goals, out io.Writer) (err error) {
 		return err
 	}
 	for round, spare := 1, spareRounds; ; round++ {
-		if err := w.round(round); err != nil {
+		if err := w.round(round, min(g.revisions/max(g.faults, 1)*4, maxSpacing)); err != nil {
 			return err
 		}
 		h := w.recorder.snapshot()
@@ -79,7 +81,7 @@ func run(g goals, out io.Writer) (err error) {
 		fmt.Fprintf(out, "round %d, %v: %d revisions, %d faults, %d retractions, %d violations\n",
 			round, w.recorder.now().Round(time.Second), result.Acknowledged, total(result.Bit), result.Retractions, len(result.Violations))
 		reached := result.Acknowledged >= g.revisions && total(result.Bit) >= g.faults
-		if reached || round > 1 && len(result.Gaps()) > 0 {
+		if len(result.Gaps()) > 0 {
 			spare--
 		}
 		if len(result.Violations) > 0 || reached && len(result.Gaps()) == 0 || spare < 0 {

@@ -61,9 +61,12 @@ func onHost(kind history.FaultKind, inject func(*injection, *host) error) card {
 	}}
 }
 
-// play deals a lane's cards once, in a random order, each after a pause of up to calm milliseconds.
-func (w *world) play(ctx context.Context, lane []card, random *rand.Rand, calm int) {
+// play deals a lane's cards once, in a random order, each after a number of
+// writes and a pause of up to calm milliseconds.
+func (w *world) play(ctx context.Context, lane []card, random *rand.Rand, writes, calm int) {
 	for _, index := range random.Perm(len(lane)) {
+		due := w.writes.Load() + int64(writes)
+		_ = rig.Until("writes", func() bool { return w.writes.Load() >= due || ctx.Err() != nil }) // too few is a gap in the result
 		select {
 		case <-ctx.Done():
 			return
@@ -82,8 +85,9 @@ func (w *world) play(ctx context.Context, lane []card, random *rand.Rand, calm i
 
 // round lasts while each fault of Redis is played once. Writes and questions then
 // stop while other faults are still in force, so that last messages are lost,
-// and the hosts must come right with no further traffic.
-func (w *world) round(number int) error {
+// and the hosts must come right with no further traffic. spacing is the number of
+// writes between two faults of Redis, which keeps a slow machine from doing nothing else.
+func (w *world) round(number, spacing int) error {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	var busy sync.WaitGroup
@@ -97,11 +101,11 @@ func (w *world) round(number int) error {
 		random := w.newRandom()
 		busy.Go(func() {
 			for ctx.Err() == nil {
-				w.play(ctx, lane, random, 3600/len(lane))
+				w.play(ctx, lane, random, spacing/len(lane), 3600/len(lane))
 			}
 		})
 	}
-	w.play(ctx, redisLane, w.newRandom(), 2000)
+	w.play(ctx, redisLane, w.newRandom(), spacing, 1000)
 	stop()
 	for _, h := range w.hosts {
 		h.asking.Store(false)

@@ -47,6 +47,7 @@ type world struct {
 	authors         []*author
 	hosts           []*host
 	heads           sync.Map     // by patient and topic: the head that an author saw last
+	writes          atomic.Int64 // acknowledged so far
 	exercises       atomic.Int64 // numbers each new wording
 
 	mu       sync.Mutex
@@ -67,7 +68,7 @@ func (w *world) newRandom() *rand.Rand { return rand.New(rand.NewPCG(w.random.Ui
 func (w *world) fail(err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if err != nil && len(w.failures) < 10 {
+	if err != nil && len(w.failures) < 50 {
 		w.failures = append(w.failures, err)
 	}
 }
