@@ -1,0 +1,186 @@
+package backup
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unsay/unsay/relay/internal/backend"
+	"github.com/unsay/unsay/relay/internal/redistest"
+	"github.com/unsay/unsay/relay/internal/seal"
+	"github.com/unsay/unsay/relay/internal/stamp"
+	"github.com/unsay/unsay/relay/internal/storetest"
+)
+
+var must = storetest.Must
+
+// take stamps w's store and backs it up through b.
+func take(t testing.TB, w *storetest.World, b backend.Backend) []byte {
+	t.Helper()
+	must(t, stamp.New(w.Keys).Write(t.Context(), w.Backend))
+	var file bytes.Buffer
+	must(t, Write(t.Context(), b, &file))
+	return file.Bytes()
+}
+
+func restore(t *testing.T, file []byte, keys *seal.Keyring, into *storetest.World) error {
+	checked, err := Check(bytes.NewReader(file), keys)
+	if err != nil {
+		return err
+	}
+	return checked.Restore(t.Context(), into.Backend, Options{Replace: true})
+}
+
+func wantSame(t *testing.T, got, want *storetest.World) {
+	t.Helper()
+	contents := func(w *storetest.World) map[[2]string]string {
+		all := map[[2]string]string{}
+		for key, command := range w.Dump() {
+			for pair := range slices.Chunk(command[1:], 2) {
+				if key != stamp.Key {
+					all[[2]string{key, pair[0] + " " + pair[1]}] = command[0]
+				}
+			}
+		}
+		return all
+	}
+	if got, want := contents(got), contents(want); len(want) == 0 || !reflect.DeepEqual(got, want) {
+		t.Errorf("the restored store has %d values and differs from the original, which has %d", len(got), len(want))
+	}
+}
+
+func TestABackupMovesAStoreToRedisToAClusterAndBack(t *testing.T) {
+	t.Parallel()
+	first := storetest.Embedded(t)
+	first.Device(false)
+	for i := range 130 { // past one bucket of the log, and one entry of the file
+		first.Publish("walking", fmt.Sprint("Walk ", i, " metres. ", strings.Repeat("Go slowly. ", 200), "Then rest."))
+	}
+	cluster, _ := redistest.StartCluster(t)
+	from := first
+	for _, to := range []*storetest.World{storetest.Redis(t, redistest.Start(t)), storetest.Redis(t, cluster), storetest.Embedded(t)} {
+		must(t, restore(t, take(t, first, from.Backend), first.Keys, to))
+		wantSame(t, to, first)
+		from = to
+	}
+}
+
+// interrupted calls meanwhile just before the first script that copies data.
+type interrupted struct {
+	backend.Backend
+	meanwhile func()
+}
+
+func (b *interrupted) Read(ctx context.Context, script *backend.Script, keys []string, args ...string) (any, error) {
+	if script == dumpScript && b.meanwhile != nil {
+		b.meanwhile()
+		b.meanwhile = nil
+	}
+	return b.Backend.Read(ctx, script, keys, args...)
+}
+
+func TestAPatientWhoGainsKeysDuringABackupIsStillWhole(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, w *storetest.World) {
+		file := take(t, w, &interrupted{w.Backend, func() { w.Publish("walking", "Walk to the gate."); w.Device(false) }})
+		into := storetest.Embedded(t)
+		must(t, restore(t, file, w.Keys, into))
+		wantSame(t, into, w)
+	})
+}
+
+func TestABackupThatARestoreOverlapsIsAbandoned(t *testing.T) {
+	w := storetest.Embedded(t)
+	earlier := take(t, w, w.Backend)
+	err := Write(t.Context(), &interrupted{w.Backend, func() { must(t, restore(t, earlier, w.Keys, w)) }}, new(bytes.Buffer))
+	if err == nil || !strings.Contains(err.Error(), "run it again") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFullRedisCanStillBeBackedUp(t *testing.T) {
+	server := redistest.StartServer(t)
+	w, into := storetest.Redis(t, server.URL()), storetest.Embedded(t)
+	must(t, stamp.New(w.Keys).Write(t.Context(), w.Backend))
+	server.Do("CONFIG", "SET", "maxmemory", 1)
+	var file bytes.Buffer
+	must(t, Write(t.Context(), w.Backend, &file))
+	must(t, restore(t, file.Bytes(), w.Keys, into))
+	wantSame(t, into, w)
+}
+
+func withSum(body string) []byte {
+	return fmt.Appendf([]byte(body), "sha256 %x\n", sha256.Sum256([]byte(body)))
+}
+
+func TestADamagedForeignOrNewerFileIsRefused(t *testing.T) {
+	w := storetest.Embedded(t)
+	file := take(t, w, w.Backend)
+	refused := func(content []byte, keys *seal.Keyring, mentions string) {
+		t.Helper()
+		if _, err := Check(bytes.NewReader(content), keys); err == nil || !strings.Contains(err.Error(), mentions) {
+			t.Errorf("%.80q: got %v, want %q", content, err, mentions)
+		}
+	}
+	for i := 0; i < len(file)-1; i += 7 {
+		flipped := slices.Clone(file)
+		flipped[i] ^= 1
+		refused(flipped, w.Keys, "")
+		refused(file[:i], w.Keys, "")
+	}
+	refused(slices.Concat(file, file), w.Keys, "damaged")
+	refused([]byte("unsay-backup 2\n"), w.Keys, "upgrade")
+	refused([]byte("unsay-backup 1\n"+strings.Repeat("x", 2*maxLine)), w.Keys, "damaged")
+	body := string(file[:bytes.LastIndex(file, []byte(sumPrefix))])
+	refused(withSum(strings.Replace(body, `"version":1`, `"version":2`, 1)), w.Keys, "upgrade")
+	refused(withSum(body+`{"key":"other:{directory}","type":"set","values":["x"]}`+"\n"), w.Keys, "damaged")
+	refused(withSum(body+`{"key":"unsay:{directory}:x","type":"hash","values":["f","s1.00000000.x"]}`+"\n"), w.Keys, "key 00000000")
+	other, err := seal.Create(filepath.Join(t.TempDir(), "other.key"))
+	must(t, err)
+	refused(file, other, "key "+w.Keys.Active())
+}
+
+func TestAnInterruptedRestoreIsNotServedAndCanBeRepeated(t *testing.T) {
+	w, into := storetest.Embedded(t), storetest.Embedded(t)
+	w.Publish("walking", "Walk to the gate.")
+	file := take(t, w, w.Backend)
+	for survivors := int64(1); ; survivors += 3 {
+		into.Backend.FailFrom.Store(into.Backend.Writes.Load() + survivors + 1)
+		err := restore(t, file, w.Keys, into)
+		into.Backend.FailFrom.Store(0)
+		if err == nil {
+			break
+		}
+		found, err := stamp.Read(t.Context(), into.Backend)
+		must(t, err)
+		for _, err := range []error{found.Adopt(w.Keys), Write(t.Context(), into.Backend, new(bytes.Buffer))} {
+			if !errors.Is(err, stamp.ErrRestoring) {
+				t.Fatalf("after %d writes: got %v", survivors, err)
+			}
+		}
+	}
+	wantSame(t, into, w)
+}
+
+func FuzzBackup(f *testing.F) {
+	f.Add("unsay-backup 1\n{}\n" + `{"section":"p"}` + "\n" + `{"key":"unsay:{p}:z","type":"zset","values":["1","a"]}` + "\n")
+	f.Fuzz(func(t *testing.T, body string) {
+		for _, file := range [][]byte{[]byte(body), withSum(body)} {
+			_, err := read(bytes.NewReader(file), func(e entry) error {
+				if e.Section == "" && (!strings.HasPrefix(e.Key, "unsay:") || e.Key == stamp.Key || writeCommand[e.Type] == "" || e.Values == nil) {
+					t.Errorf("a restore would write %+v", e)
+				}
+				return nil
+			})
+			if err == nil && !Recognise(bytes.NewReader(file)) {
+				t.Error("a file that is not a backup was read as one")
+			}
+		}
+	})
+}
