@@ -68,7 +68,7 @@ func (a *author) run(ctx context.Context) {
 		}
 		switch h, roll := a.heads[topic], a.random.IntN(100); {
 		case roll < 4 && len(a.sent) > 0:
-			a.send(pick(a.random, a.sent))
+			_, _, _ = a.send(pick(a.random, a.sent)) // the checker judges the answer
 		case roll < 6:
 			a.trespass(topic)
 		case roll < 10:
@@ -114,7 +114,7 @@ func (a *author) revise(topic string, words history.Words) {
 // trespass writes for a patient who was not granted.
 func (a *author) trespass(topic string) {
 	if other := pick(a.random, a.store.patients); other != a.patient {
-		a.send(a.sign(other, topic, head{}, a.newWords(topic)))
+		_, _, _ = a.send(a.sign(other, topic, head{}, a.newWords(topic))) // the checker judges the answer
 	}
 }
 

@@ -44,8 +44,12 @@ func (h *host) launch() error {
 		return plugin.Send(listen)
 	}
 	for _, uri := range uris {
-		if answer, err := plugin.Call("resources/subscribe", map[string]any{"uri": uri}); err != nil || answer.Error != nil {
-			return errors.Join(fmt.Errorf("subscribe to %s: %v", uri, answer.Error), err)
+		answer, err := plugin.Call("resources/subscribe", map[string]any{"uri": uri})
+		if answer.Error != nil {
+			err = answer.Error
+		}
+		if err != nil {
+			return fmt.Errorf("subscribe to %s: %w", uri, err)
 		}
 	}
 	return nil
