@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/unsay/unsay/scripts/internal/rig"
 	"github.com/unsay/unsay/scripts/internal/rig/rigtest"
 	"github.com/unsay/unsay/shared/wire"
@@ -40,8 +42,10 @@ func TestAnInviteEnrolsOneBrowserOnAClickWithAKeyThatCannotBeRead(t *testing.T) 
 	if address := eval[string](b, `return location.href`); address != c.url+"/#/" {
 		t.Errorf("the address is %s", address)
 	}
-	if eval[bool](b, `return navigation.entries().some((entry) => entry.url.includes("join"))`) {
-		t.Error("the invite is still in the tab's history")
+	for _, entry := range rigtest.Must(act(b, chromedp.NavigationEntries()))(t).Entries {
+		if strings.Contains(entry.URL, "/join") {
+			t.Error("the invite is still in the tab's history")
+		}
 	}
 	if got := eval[string](b, saved+`return crypto.subtle.exportKey("pkcs8", saved[0].key).then(() => "exported", (e) => saved[0].key.algorithm.name + " " + e.name)`); got != "Ed25519 InvalidAccessError" {
 		t.Errorf("exporting the key: %s", got)
