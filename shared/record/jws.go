@@ -46,12 +46,12 @@ type Signed struct {
 // Parse reads and validates a compact JWS. Its errors are *FieldError.
 func Parse(jws string) (Signed, error) {
 	parts := strings.SplitN(jws, ".", 4)
-	if len(parts) != 3 || strings.ContainsAny(jws, "\r\n") {
+	if len(parts) != 3 || strings.Contains(jws, "\r") || strings.Contains(jws, "\n") {
 		return Signed{}, &FieldError{"body", "must be a compact JWS: three base64url parts joined by dots"}
 	}
 	s := Signed{JWS: jws}
 	var alg, typ string
-	if err := decodeObject("header", parts[0], map[string]any{"alg": &alg, "typ": &typ, "kid": &s.AuthorID}); err != nil {
+	if err := decodeObject("header", parts[0], []field{{"alg", &alg}, {"typ", &typ}, {"kid", &s.AuthorID}}); err != nil {
 		return Signed{}, err
 	}
 	switch {
@@ -62,10 +62,10 @@ func Parse(jws string) (Signed, error) {
 	case s.AuthorID == "":
 		return Signed{}, &FieldError{"kid", "must be the author's member id"}
 	}
-	err := decodeObject("payload", parts[1], map[string]any{
-		"patient": &s.Patient, "topic": &s.Topic, "audience": &s.Audience, "version": &s.Version,
-		"prev": &s.Prev, "action": &s.Action, "text": &s.Text, "iat": &s.IssuedAt,
-		"staleAfter": &s.StaleAfter, "endsAt": &s.EndsAt, "acceptWording": &s.AcceptWording, "resolves": &s.Resolves,
+	err := decodeObject("payload", parts[1], []field{
+		{"patient", &s.Patient}, {"topic", &s.Topic}, {"audience", &s.Audience}, {"version", &s.Version},
+		{"prev", &s.Prev}, {"action", &s.Action}, {"text", &s.Text}, {"iat", &s.IssuedAt},
+		{"staleAfter", &s.StaleAfter}, {"endsAt", &s.EndsAt}, {"acceptWording", &s.AcceptWording}, {"resolves", &s.Resolves},
 	})
 	if err == nil {
 		err = s.Validate()
@@ -82,34 +82,6 @@ func (s Signed) Verify(key ed25519.PublicKey) error {
 	signature, err := segment.DecodeString(s.JWS[dot+1:])
 	if dot < 0 || err != nil || jwt.SigningMethodEdDSA.Verify(s.JWS[:dot], signature, key) != nil {
 		return ErrSignature
-	}
-	return nil
-}
-
-// decodeObject fills fields from one JWS part, and uses the map up. It is
-// stricter than json.Unmarshal, which would take "Text" for "text" and the last
-// of two "text" members: another language's reader might take the first.
-func decodeObject(part, encoded string, fields map[string]any) error {
-	malformed := &FieldError{part, "must be one JSON object in unpadded base64url"}
-	data, err := segment.DecodeString(encoded)
-	if err != nil || !json.Valid(data) {
-		return malformed
-	}
-	dec := json.NewDecoder(strings.NewReader(string(data)))
-	if open, _ := dec.Token(); open != json.Delim('{') {
-		return malformed
-	}
-	for dec.More() {
-		token, _ := dec.Token()
-		name, _ := token.(string)
-		field, known := fields[name]
-		if !known {
-			return &FieldError{fmt.Sprintf("%.40s", name), "is unknown or repeated in the " + part + "; remove it"}
-		}
-		delete(fields, name)
-		if dec.Decode(field) != nil {
-			return &FieldError{name, "has the wrong type: dates are RFC 3339 strings, version and iat whole numbers, resolves a list"}
-		}
 	}
 	return nil
 }

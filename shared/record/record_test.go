@@ -3,7 +3,9 @@ package record_test
 import (
 	"crypto/ed25519"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -151,13 +153,18 @@ func FuzzParseURI(f *testing.F) {
 	})
 }
 
-// Whatever is accepted means the same once signed again.
+// Whatever is accepted means the same to encoding/json, and once signed again.
 func FuzzParse(f *testing.F) {
 	f.Add(header, payload)
+	f.Add(" "+header, strings.Replace(payload, `"text":"`, `"resolves" : [ ] , "text" : "\"}],:\\`, 1))
 	f.Fuzz(func(t *testing.T, header, payload string) {
 		first, err := record.Parse(signRaw(header, payload))
 		if err != nil {
 			return
+		}
+		var plain record.Claims
+		if err := json.Unmarshal([]byte(payload), &plain); err != nil || !reflect.DeepEqual(plain, first.Claims) {
+			t.Fatalf("read as %+v, but encoding/json has %+v, %v", first.Claims, plain, err)
 		}
 		jws, err := record.Sign(first.Claims, first.AuthorID, key)
 		if err != nil {
@@ -168,4 +175,13 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("%+v became %+v, %v", first.Claims, second.Claims, err)
 		}
 	})
+}
+
+func BenchmarkParse(b *testing.B) {
+	jws := signRaw(header, payload)
+	for b.Loop() {
+		if _, err := record.Parse(jws); err != nil {
+			b.Fatal(err)
+		}
+	}
 }

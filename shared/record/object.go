@@ -1,0 +1,69 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"slices"
+)
+
+// field is a member that a JSON object may have, and where its value goes.
+type field struct {
+	name string
+	into any
+}
+
+// decodeObject fills fields from one JWS part, and uses them up. It is stricter
+// than json.Unmarshal, which would take "Text" for "text" and the last of two
+// "text" members: another language's reader might take the first.
+func decodeObject(part, encoded string, fields []field) error {
+	data, err := segment.DecodeString(encoded)
+	if err != nil || !json.Valid(data) || bytes.TrimSpace(data)[0] != '{' {
+		return &FieldError{part, "must be one JSON object in unpadded base64url"}
+	}
+	for name, value := range members(bytes.TrimSpace(data)) {
+		i := slices.IndexFunc(fields, func(f field) bool { return f.name == string(name) && f.into != nil })
+		if i < 0 {
+			return &FieldError{fmt.Sprintf("%.40s", name), "is unknown or repeated in the " + part + "; remove it"}
+		}
+		if json.Unmarshal(value, fields[i].into) != nil {
+			return &FieldError{fields[i].name, "has the wrong type: dates are RFC 3339 strings, version and iat whole numbers, resolves a list"}
+		}
+		fields[i].into = nil
+	}
+	return nil
+}
+
+// members splits a valid JSON object. A name is given as written, so one with an
+// escape in it is unknown. json.Decoder's tokens do the same at several times the cost.
+func members(object []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		var name []byte
+		depth, start := 0, 1
+		for i := 0; i < len(object); i++ {
+			c := object[i]
+			switch c {
+			case '"':
+				for i++; object[i] != '"'; i++ {
+					if object[i] == '\\' {
+						i++
+					}
+				}
+			case '{', '[':
+				depth++
+			case '}', ']':
+				depth--
+			}
+			switch {
+			case depth == 1 && c == ':':
+				name, start = bytes.TrimSpace(object[start:i]), i+1
+			case name != nil && (depth == 0 || depth == 1 && c == ','):
+				if !yield(name[1:len(name)-1], object[start:i]) {
+					return
+				}
+				start = i + 1
+			}
+		}
+	}
+}
