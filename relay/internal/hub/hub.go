@@ -6,7 +6,7 @@
 // compared with the store. Start with Run and Attach.
 //
 // An idle stream is one parked reader with a small stack. It has no timer, and
-// all other work is done by goroutines that end with it.
+// all other work is done by goroutines that are shared, or end with it.
 package hub
 
 import (
@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -51,6 +52,8 @@ type Hub struct {
 	life    context.Context
 	end     context.CancelFunc
 	workers sync.WaitGroup
+	spare   chan *stream // to a sender that has nothing to do
+	spares  atomic.Int32
 	slices  [sweepSlices]slice
 
 	mu       sync.RWMutex
@@ -63,7 +66,7 @@ type Hub struct {
 // New returns a hub, which delivers nothing until Run is called.
 func New(s *store.Store, log *slog.Logger) *Hub {
 	h := &Hub{
-		store: s, log: log, began: time.Now(), streams: map[string][]*stream{},
+		store: s, log: log, began: time.Now(), streams: map[string][]*stream{}, spare: make(chan *stream),
 		timing: timing{sweep: time.Second, heartbeat: wire.HeartbeatInterval, fresh: 2 * time.Second, quiet: 15 * time.Second, stuck: 15 * time.Second},
 		upgrader: websocket.Upgrader{
 			Subprotocols: []string{wire.Subprotocol}, ReadBufferSize: 256, WriteBufferSize: 4096, WriteBufferPool: new(sync.Pool),

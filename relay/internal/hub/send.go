@@ -15,6 +15,8 @@ import (
 // maxUpdates bounds a stream's queue. Past it, the revisions are read from the log instead.
 const maxUpdates = 64
 
+const maxSpareSenders = 32
+
 var (
 	errClosed    = errors.New("the stream is closed")
 	errRewritten = errors.New("the log was rewritten between two pages")
@@ -60,9 +62,31 @@ func (s *stream) post(add func(*work)) bool {
 	}
 	if add(&s.todo); !s.sending && !s.todo.empty() {
 		s.sending = true
-		s.hub.workers.Go(s.send)
+		select {
+		case s.hub.spare <- s:
+		default:
+			s.hub.workers.Go(func() { s.hub.keepSending(s) })
+		}
 	}
 	return true
+}
+
+// keepSending does s's work, then waits for another stream's unless enough
+// senders are waiting already. A new goroutine would first have to grow its stack.
+func (h *Hub) keepSending(s *stream) {
+	for {
+		s.send()
+		if h.spares.Add(1) > maxSpareSenders {
+			h.spares.Add(-1)
+			return
+		}
+		select {
+		case s = <-h.spare:
+			h.spares.Add(-1)
+		case <-h.life.Done():
+			return
+		}
+	}
 }
 
 // compare acts on what the sweep saw. Any difference, be it a later end, an
