@@ -11,12 +11,16 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/unsay/unsay/relay/internal/backend"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
 
 // A member's id is the start of their token's HMAC, so one read authenticates.
 const memberIDLength = 16
+
+// memberScript is a script so that it shares a round trip when every device reconnects at once.
+var memberScript = &backend.Script{Name: "member", Source: "return redis.call('HGET', KEYS[1], ARGV[1])"}
 
 // Member is an enrolled admin, author or device.
 type Member struct {
@@ -58,11 +62,17 @@ func (s *Store) Authenticate(ctx context.Context, token string) (Member, error) 
 
 // Member returns a member, revoked or not, or ErrNotFound.
 func (s *Store) Member(ctx context.Context, id string) (Member, error) {
-	members, err := s.members(ctx, id)
-	if err != nil || len(members) == 0 {
-		return Member{}, cmp.Or(err, ErrNotFound)
+	reply, err := s.backend.Read(ctx, memberScript, []string{membersKey}, id)
+	if err != nil {
+		return Member{}, fmt.Errorf("read a member: %w", err)
 	}
-	return members[0], nil
+	sealed, found := reply.(string)
+	if !found {
+		return Member{}, ErrNotFound
+	}
+	var m Member
+	err = s.openJSON(membersKey, id, sealed, &m)
+	return m, err
 }
 
 // members passes over ids that it does not know.
