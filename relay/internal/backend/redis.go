@@ -163,8 +163,8 @@ func (r *Redis) Scan(ctx context.Context, pattern string, visit func(key string)
 	seen := map[string]bool{} // SCAN may repeat a key
 	return r.eachMaster(ctx, func(client *redis.Client) error {
 		keys := client.Scan(ctx, 0, pattern, 1000).Iterator()
-		for keys.Next(ctx) {
-			if key := keys.Val(); !seen[key] {
+		for key := range keys.Vals(ctx) {
+			if !seen[key] {
 				seen[key] = true
 				if err := visit(key); err != nil {
 					return err
