@@ -88,6 +88,11 @@ func checkState(v device.View, home string) check {
 			}
 		}
 	}
+	for _, l := range v.Ledger.Listeners() {
+		if l.Gap() {
+			owed++
+		}
+	}
 	detail := fmt.Sprintf("topics: %d, corrections owed: %d, in %s", len(v.Plan.Topics()), owed, home)
 	switch {
 	case v.Plan.Sync().Suspect:

@@ -47,8 +47,10 @@ type Device struct {
 func New(config Config) *Device {
 	d := &Device{Config: config, fresh: newFreshness(), started: now(), report: make(chan struct{}, 1), watchers: map[chan struct{}]struct{}{}}
 	d.state = statelog.New(d.Home, d.Log, func() {
-		if d.Listener != "" {
-			d.ledger.Enter(d.Listener)
+		for _, name := range append(d.Home.Listeners(), d.Listener) {
+			if record.ValidID(name) {
+				d.ledger.Enter(name)
+			}
 		}
 		d.ledger.MarkGap()
 		d.plan.Restart(true)

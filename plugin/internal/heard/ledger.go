@@ -123,6 +123,16 @@ func (l Listener) Holds(t replica.Topic) bool {
 // Gap reports whether the listener is owed a warning that the ledger was damaged.
 func (l Listener) Gap() bool { return l.ledger.listeners.Get(l.Name).Gap }
 
+// Outdated returns the newest serving that is owed a correction, or the zero value.
+func (l Listener) Outdated(t replica.Topic) Serving {
+	for _, s := range slices.Backward(l.servings(t.ID)) {
+		if s.outdated(t) {
+			return s
+		}
+	}
+	return Serving{}
+}
+
 // Correction describes what is owed on t, and returns the newest outdated serving.
 func (l Listener) Correction(t replica.Topic, now time.Time, zone *time.Location) (speech.Correction, Serving) {
 	_, alone := l.latest()
@@ -130,14 +140,10 @@ func (l Listener) Correction(t replica.Topic, now time.Time, zone *time.Location
 		Topic: t.ID, Last: alone == t.ID, Current: t.Words(), Author: t.Origin.Author, ChangedAt: t.Origin.At,
 		EndsAt: t.Head.EndsAt, Diverged: t.Diverged, Now: now, Zone: zone,
 	}
-	var previous Serving
 	for _, s := range l.servings(t.ID) {
 		c.Told = append(c.Told, speech.Told{Words: s.Words(), At: s.At})
-		if s.outdated(t) {
-			previous = s
-		}
 	}
-	return c, previous
+	return c, l.Outdated(t)
 }
 
 // Serve durably records that a reply is about to carry these topics' words, and
@@ -163,6 +169,18 @@ func (l Listener) Serve(topics []replica.Topic, warns bool, now time.Time) (id s
 		return "", err
 	}
 	return id, nil
+}
+
+// Unsettle notes that t's servings were taken back by a reply that could not be
+// recorded. If their words return, the clinician must not be told that the listener has them.
+func (l Listener) Unsettle(t replica.Topic) {
+	servings := slices.Clone(l.servings(t.ID))
+	for i, s := range servings {
+		if s.Outcome == Finished && s.outdated(t) {
+			servings[i].Outcome = Interrupted
+		}
+	}
+	l.put(t.ID, servings)
 }
 
 // Displaced is what a finished reply removed from the ledger.

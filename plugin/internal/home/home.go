@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -48,6 +49,25 @@ func (h Home) Lock(name string, patience time.Duration) (unlock func(), err erro
 		return nil, fmt.Errorf("cannot use the folder %s (%w); make it writable or pass another --home", h, err)
 	}
 	return func() { _ = lock.Unlock() }, nil
+}
+
+const listenerLock = "listener-"
+
+// LockListener takes the lock that processes serving one listener share.
+func (h Home) LockListener(name string, patience time.Duration) (unlock func(), err error) {
+	return h.Lock(listenerLock+name, patience)
+}
+
+// Listeners names everyone served from this home. It goes by their locks, which
+// outlast damage to the ledger.
+func (h Home) Listeners() (names []string) {
+	files, _ := os.ReadDir(string(h)) // the ledger may still know them
+	for _, f := range files {
+		if name, ok := strings.CutPrefix(f.Name(), listenerLock); ok && strings.HasSuffix(name, ".lock") {
+			names = append(names, strings.TrimSuffix(name, ".lock"))
+		}
+	}
+	return names
 }
 
 // Replace writes a file whole and durably, or leaves the old one. The caller

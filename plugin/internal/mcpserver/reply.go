@@ -80,8 +80,13 @@ func (c *Call) compose(v device.View, asked replica.Topic, all bool) *reply {
 	if warns {
 		r.corrections = append(r.corrections, correction{URI: correctionsURI, Retraction: gapWarning})
 	}
-	if c.serving != "" {
+	switch {
+	case c.serving != "":
 		c.session.server.digression = ""
+	case len(carried) == 1:
+		c.session.server.digression = carried[0].ID
+	case len(carried) > 1:
+		c.session.server.digression = correctionsURI // no topic alone
 	}
 	r.addNotes(carried)
 	return r
@@ -93,6 +98,9 @@ func (c *Call) record(r *reply, carried []replica.Topic, warns bool) (ok bool) {
 	}
 	id, err := r.Heard.Serve(carried, warns, r.Now)
 	if err != nil {
+		for _, retracted := range r.corrections {
+			r.Heard.Unsettle(retracted.topic)
+		}
 		return false
 	}
 	c.serving = id
@@ -110,9 +118,13 @@ func (r *reply) addNotes(carried []replica.Topic) {
 		carried = append(carried, r.asked)
 	}
 	for _, t := range carried {
-		r.notes = append(r.notes, dateNotes(r.View, t)...)
+		internal := t.Head.Audience == record.Assistant
+		for _, n := range dateNotes(r.View, t) {
+			n.unspoken = n.unspoken || internal
+			r.notes = append(r.notes, n)
+		}
 		for _, n := range doubtNotes(r.View, t) {
-			n.unspoken = t.Diverged && r.correction(t.ID) != nil
+			n.unspoken = internal || (t.Diverged && r.correction(t.ID) != nil)
 			r.notes = append(r.notes, n)
 		}
 	}
@@ -195,7 +207,7 @@ func (r *reply) speech() string {
 		return ""
 	}
 	for _, n := range r.notes {
-		if !n.unspoken && !r.internal() {
+		if !n.unspoken {
 			parts = append(parts, n.sentence)
 		}
 	}

@@ -38,8 +38,8 @@ type Server struct {
 	mcp     *server.MCPServer
 
 	turn sync.Mutex
-	// digression is a topic whose old version was read after the last serving. The
-	// ledger ignores such a read, but it may have been the last thing said.
+	// digression is a topic spoken of after the last serving: an old version, or a reply
+	// on a full disk. The ledger lacks it, but it may have been the last thing said.
 	digression string
 	running    map[*Session]bool // the sessions that are sending notifications
 }
@@ -65,7 +65,7 @@ func New(d *device.Device, playbackReports bool) *Server {
 // takeTurn shuts out other sessions, and other processes of the same listener.
 func (s *Server) takeTurn() (release func()) {
 	s.turn.Lock()
-	unlock, err := s.device.Home.Lock("listener-"+s.device.Listener, siblingPatience)
+	unlock, err := s.device.Home.LockListener(s.device.Listener, siblingPatience)
 	return func() {
 		if err == nil {
 			unlock()

@@ -23,6 +23,7 @@ type Session struct {
 	subscribed map[string]bool    // legacy subscriptions, by URI
 	listens    map[string]*listen // modern ones, by request id
 	seen       map[string]mark    // each topic as this host last knew it, by URI
+	gap        bool               // the warning of damage was owed then
 	recent     []written
 }
 

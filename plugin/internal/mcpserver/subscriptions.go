@@ -21,17 +21,23 @@ type listen struct {
 }
 
 // mark is what a host knows of a topic. The revision decides whether the topic's
-// subscribers are told, and the words whether those of the corrections are.
+// subscribers are told. Those of the corrections are told of other words, or of a
+// later serving to take back, which another session or process may have made.
 type mark struct {
 	uri      string
 	hash     record.Hash
 	sound    bool
 	words    speech.Words
 	diverged bool
+	owedOn   int64 // the newest reply that is owed a correction; 0 if none
 }
 
 func markOf(v device.View, t replica.Topic) mark {
-	return mark{uri: uriOf(v, t), hash: t.Head.Hash, sound: t.Sound(), words: t.Words(), diverged: t.Diverged}
+	m := mark{uri: uriOf(v, t), hash: t.Head.Hash, sound: t.Sound() && !v.Plan.Sync().Suspect, words: t.Words(), diverged: t.Diverged}
+	if owes(v, t) {
+		m.owedOn = v.Heard.Outdated(t).Seq
+	}
+	return m
 }
 
 // subscribe answers a subscribe or acknowledges a listen, and only then starts it.
@@ -138,7 +144,7 @@ func (s *Session) announceCorrections() {
 func (s *Session) learn(served []mark) {
 	for _, m := range served {
 		if known, ok := s.seen[m.uri]; ok {
-			known.words, known.diverged = m.words, m.diverged
+			known.words, known.diverged, known.owedOn = m.words, m.diverged, m.owedOn
 			s.seen[m.uri] = known
 		}
 	}
@@ -149,6 +155,7 @@ func (s *Session) announce() {
 	before, present := s.seen, map[string]mark{}
 	revised, correction := map[string]bool{}, false
 	err := s.server.device.View(func(v device.View) {
+		correction, s.gap = v.Heard.Gap() && !s.gap, v.Heard.Gap()
 		for _, t := range v.Plan.Topics() {
 			m := markOf(v, t)
 			old := before[m.uri]
@@ -158,10 +165,13 @@ func (s *Session) announce() {
 			}
 			present[m.uri] = m
 			revised[m.uri] = owes(v, t)
-			correction = correction || (revised[m.uri] && (!m.words.Same(old.words) || m.diverged && !old.diverged))
+			correction = correction || (revised[m.uri] && (!m.words.Same(old.words) || m.diverged && !old.diverged || m.owedOn > old.owedOn))
 		}
 	})
 	if err != nil && !hasNoPlan(err) {
+		if before == nil {
+			s.seen = present // a host that subscribes now learns nothing, so all will be news
+		}
 		return
 	}
 	if s.seen = present; before == nil {

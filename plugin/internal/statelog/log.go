@@ -22,6 +22,8 @@ import (
 const (
 	fileName    = "state.log"
 	damagedName = "state.log.damaged"
+	// madeName is an empty file that tells a log that was lost from one not yet begun.
+	madeName = "state.log.made"
 	// slack is how many outdated rows the file may hold, beyond one per live row.
 	slack        = 1000
 	lockPatience = 2 * time.Second
@@ -91,7 +93,7 @@ func (l *Log) Erase() error {
 		return err
 	}
 	defer unlock()
-	for _, name := range []string{fileName, fileName + ".new", damagedName} {
+	for _, name := range []string{madeName, fileName, fileName + ".new", damagedName} {
 		if err := os.Remove(l.home.Path(name)); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
@@ -119,6 +121,11 @@ func (l *Log) catchUp() error {
 	if errors.Is(err, os.ErrNotExist) {
 		if l.offset > 0 {
 			l.forget()
+		}
+		// Unsaved rows mean that the loss is known, and the disk is full.
+		if _, err := os.Stat(l.home.Path(madeName)); err == nil && len(l.changes()) == 0 {
+			l.logger.Error("this device's state has been deleted", "file", l.home.Path(fileName))
+			l.onDamage()
 		}
 		return nil
 	}
@@ -235,6 +242,7 @@ func (l *Log) rewrite() error {
 	if err != nil {
 		return err
 	}
+	_ = os.WriteFile(l.home.Path(madeName), nil, 0o600) // the state is saved, and the next rewrite tries again
 	l.header, l.offset, l.written = header, int64(size), rows
 	for _, t := range l.tables {
 		clear(t.unsaved())
