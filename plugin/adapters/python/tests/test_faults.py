@@ -58,6 +58,31 @@ async def test_stopped_speech_never_counts_as_finished(patient, host, told, hang
     assert_retracts(host.played[0], FULL, NONE)
 
 
+async def test_a_retraction_stays_owed_when_the_listener_leaves_before_its_end(patient, host, told):
+    async def leaves():
+        told.end_conversation()
+        return "finished"
+
+    host.script.append(leaves)
+    await patient.publish("weight_bearing", FULL)
+    await patient.sees("weight_bearing", "interrupted", owed=True)
+    await told.begin_conversation()
+    [retraction] = host.played
+    assert_retracts(retraction, PARTIAL, FULL)
+
+
+async def test_nothing_is_said_to_a_listener_who_left_while_their_question_was_looked_up(patient, host, told):
+    told.end_conversation()
+    await patient.publish("weight_bearing", FULL)
+    await until(lambda: host.notes)
+    asyncio.get_running_loop().call_soon(told.end_conversation)
+    assert not (await told.call("get_instruction", {"topic": "wound_care"})).reply
+    assert host.played == []
+    await told.begin_conversation()
+    [retraction] = host.played
+    assert_retracts(retraction, PARTIAL, FULL)
+
+
 async def test_a_killed_plugin_is_restarted_and_none_is_left_running(patient, host):
     async with patient.adapter(host) as unsay:
         await unsay.call("get_instruction", {"topic": "weight_bearing"})
@@ -68,6 +93,32 @@ async def test_a_killed_plugin_is_restarted_and_none_is_left_running(patient, ho
             assert_retracts(host.played[-1], told, current)
     assert len(patient.pids()) == 2
     assert not any(map(alive, patient.pids()))
+
+
+async def test_an_answer_is_cut_when_the_plugin_dies_and_said_afresh(patient, host, unsay):
+    host.dwell_at("Keep")
+    answer = asyncio.create_task(unsay.call("get_instruction", {"topic": "wound_care"}))
+    await until(host.dwelling.is_set)
+    os.kill(patient.pids()[-1], signal.SIGKILL)
+    await until(answer.done)
+    assert host.played == ["Keep", WOUND]
+
+
+async def test_a_say_that_outlasts_a_stop_is_stopped_again(patient, host, unsay, caplog):
+    stops = []
+
+    async def goes_on():
+        await patient.publish("weight_bearing", FULL)
+        await asyncio.Event().wait()
+
+    async def retracts():
+        stops.append(host.stops)
+        return "finished"
+
+    host.script += [goes_on, retracts]
+    await unsay.call("get_instruction", {"topic": "weight_bearing"})
+    assert stops == [3]  # for the change, for giving up, and for the notification that follows "interrupted"
+    assert "say() went on after stop()" in caplog.text
 
 
 async def test_a_plugin_that_hangs_is_replaced(patient, host):

@@ -51,16 +51,18 @@ export class Plugin {
   readonly #options: PluginOptions;
   readonly #timeout: number;
   readonly #onOwed: () => void;
+  readonly #onEnded: () => void;
   readonly #onError: (error: unknown) => void;
   readonly #events = new EventEmitter();
   readonly #closing = new AbortController();
   #client?: Client;
   #supervisor?: Promise<void>;
 
-  constructor(options: PluginOptions, onOwed: () => void, onError: (error: unknown) => void) {
+  constructor(options: PluginOptions, onOwed: () => void, onEnded: () => void, onError: (error: unknown) => void) {
     this.#options = options;
     this.#timeout = options.timeoutMs ?? 10_000;
     this.#onOwed = onOwed;
+    this.#onEnded = onEnded;
     this.#onError = onError;
   }
 
@@ -127,6 +129,7 @@ export class Plugin {
           this.#events.emit('launched');
           await running.ended;
           this.#client = undefined;
+          this.#onEnded();
         }
         await running.client.close();
         if (performance.now() - since > LAST_RESTART_MS) wait = FIRST_RESTART_MS;

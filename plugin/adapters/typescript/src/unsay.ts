@@ -3,16 +3,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CHANGED, CUT_SHORT, FAILED, said, superseding, type Result } from './model.js';
 import { Plugin, type Outcome, type PluginOptions, type Reply, type Tool } from './plugin.js';
 
-/** What the host provides. */
+/** What the host provides. A promise from `stop`, `note` or `carryOn` is awaited; any other result is ignored. */
 export interface Voice {
-  /** Cut all speech, playing or queued, and any reply the model is still generating. May be called in silence. */
-  stop(): void | Promise<void>;
+  /** Cut all speech, playing, queued or being synthesised, and any reply the model is still generating. May be called in silence. */
+  stop(): unknown;
   /** Speak exactly this, without the model, and resolve when the sound has ended or been cut. */
   say(text: string): Promise<Outcome>;
   /** Add a system message to the model's context. */
-  note?(text: string): void | Promise<void>;
+  note?(text: string): unknown;
   /** The corrections are over. If `stop` cut a reply of the model's, generate it afresh. */
-  carryOn?(): void | Promise<void>;
+  carryOn?(): unknown;
 }
 
 export interface Options extends PluginOptions {
@@ -61,7 +61,9 @@ export class Unsay {
   #due: 'no' | 'check' | 'owed' = 'no';
   #conversation = false;
   #listenerSpeaking = false;
-  #playing = false;
+  #playing?: Reply;
+  /** The listener has gone since the present words began. */
+  #left = false;
   #stopped = false;
   #warned = false;
   /** The host's `stop` and `note` calls so far, which must end before the next words begin. */
@@ -74,7 +76,7 @@ export class Unsay {
     this.#voice = voice;
     this.#options = options;
     this.#pauseMs = options.pauseMs ?? 1500;
-    this.#plugin = new Plugin(options, () => this.#notified(), this.#onError);
+    this.#plugin = new Plugin(options, () => this.#notified(), () => this.#pluginEnded(), this.#onError);
   }
 
   /** Launches the plugin. No conversation is open until `beginConversation` or the first `call`. */
@@ -115,8 +117,9 @@ export class Unsay {
     });
   }
 
-  /** From now on `speakUp` decides whether a correction is spoken or held back. */
+  /** From now on `speakUp` decides whether a correction is spoken or held back. Words still playing do not count as heard to their end. */
   endConversation(): void {
+    this.#left ||= this.#conversation;
     this.#conversation = this.#listenerSpeaking = false;
   }
 
@@ -143,6 +146,17 @@ export class Unsay {
     this.#due = 'owed';
     if (this.#playing || this.#maySpeak()) this.#stop();
     this.#warn();
+    this.#overtake();
+  }
+
+  /** Nothing could cut an answer now, should it change. A retraction is better said than not. */
+  #pluginEnded(): void {
+    if (this.#closed || this.#playing?.corrections.length) return;
+    if (this.#playing) this.#stop();
+    this.#overtake();
+  }
+
+  #overtake(): void {
     this.#fresh.abort();
     this.#fresh = new AbortController();
     this.#wake?.();
@@ -237,26 +251,28 @@ export class Unsay {
   /** Says a reply unless a change has overtaken it, and reports what happened. */
   async #play(reply: Reply, fresh: AbortSignal, onFinished?: () => void): Promise<Playback> {
     const overtaken = () => fresh.aborted;
+    const left = () => this.#left;
     await this.#settling;
     let outcome: Outcome = 'not_started';
     let stale = overtaken();
     try {
-      if (!stale) {
-        this.#playing = true;
+      if (!stale && this.#maySpeak()) {
+        this.#playing = reply;
+        this.#left = false;
         this.#warned = false; // these words will stand after the last warning
         outcome = 'interrupted'; // possibly heard, if say() fails
         const claimed = await this.#say(reply.speech, fresh);
         if (!OUTCOMES.includes(claimed)) throw new TypeError(`say() must resolve to one of: ${OUTCOMES.join(', ')}.`);
         stale = overtaken();
         // Many players end the same way whether they ran out or were stopped.
-        if (!stale || claimed !== 'finished') outcome = claimed;
+        if (claimed !== 'finished' || !(stale || left())) outcome = claimed;
         if (outcome === 'finished') {
           this.#setbacks = 0;
           onFinished?.();
         }
       }
     } finally {
-      this.#playing = false;
+      this.#playing = undefined;
       await this.#plugin.report(reply, outcome);
     }
     if (stale) return 'stale';
@@ -268,7 +284,13 @@ export class Unsay {
     let timer;
     let giveUp = () => {};
     const abandoned = new Promise<Outcome>((resolve) => {
-      giveUp = () => void (timer = setTimeout(resolve, GRACE_MS, 'interrupted'));
+      giveUp = () => {
+        timer = setTimeout(() => {
+          resolve('interrupted');
+          this.#stop(); // its sound may have begun since the first stop
+          this.#onError(new Error('say() went on after stop(), so old words may be heard. stop() must also cancel speech that is being synthesised.'));
+        }, GRACE_MS);
+      };
       fresh.addEventListener('abort', giveUp);
     });
     try {
@@ -311,8 +333,8 @@ export class Unsay {
   }
 
   /** Calls the host at once. Neither its failure nor its delay may lose a correction. */
-  #tell(callback: () => void | Promise<void>): void {
-    const done = (async () => callback())().catch(this.#onError);
+  #tell(callback: () => unknown): void {
+    const done = (async () => await callback())().catch(this.#onError);
     const bounded = Promise.race([done, sleep(GRACE_MS, undefined, { ref: false })]);
     this.#settling = this.#settling.then(() => bounded);
   }

@@ -53,6 +53,31 @@ describe('the core', { concurrency: 4, timeout: 300_000 }, () => {
     await assertCorrected(scene);
   });
 
+  it('keeps a retraction owed when the listener leaves before its end', async (t) => {
+    const { patient, host, unsay } = await told(t);
+    host.script.push(() => {
+      unsay.endConversation();
+      return 'finished';
+    });
+    await patient.publish('weight_bearing', FULL);
+    await patient.sees('weight_bearing', 'interrupted', true);
+    await unsay.beginConversation();
+    await assertCorrected({ patient, host }, 2);
+  });
+
+  it('says nothing to a listener who left while their question was being looked up', async (t) => {
+    const { patient, host, unsay } = await told(t);
+    unsay.endConversation();
+    await patient.publish('weight_bearing', FULL);
+    await until(() => host.notes.length > 0);
+    const result = unsay.call('get_instruction', { topic: 'wound_care' });
+    unsay.endConversation();
+    assert.equal((await result).reply, false);
+    assert.deepEqual(host.said, []);
+    await unsay.beginConversation();
+    await assertCorrected({ patient, host });
+  });
+
   it('finds an end date that passed between conversations', async (t) => {
     const { patient, host, unsay } = await told(t);
     unsay.endConversation();
@@ -149,6 +174,44 @@ describe('the core', { concurrency: 4, timeout: 300_000 }, () => {
       assert.deepEqual(patient.pids().filter(alive), []);
     });
   }
+
+  it('cuts an answer when the plugin dies, and says it afresh', async (t) => {
+    const { patient, host, unsay } = await told(t);
+    host.script.push(async () => {
+      process.kill(patient.pids().at(-1), 'SIGKILL');
+      await until(() => host.stops > 0);
+      return 'interrupted';
+    });
+    await unsay.call('get_instruction', { topic: 'wound_care' });
+    assert.deepEqual(host.said, [WOUND, WOUND]);
+  });
+
+  it('lets a retraction end when the plugin dies', async (t) => {
+    const { patient, host } = await told(t);
+    host.script.push(async () => {
+      const stops = host.stops;
+      process.kill(patient.pids().at(-1), 'SIGKILL');
+      await until(() => host.errors.length > 0); // the restart has begun
+      host.cut = host.stops > stops;
+      return 'finished';
+    });
+    await patient.publish('weight_bearing', FULL);
+    await patient.sees('weight_bearing', 'played');
+    assert.equal(host.cut, false);
+  });
+
+  it('stops again, and says why, when say() outlasts a stop', async (t) => {
+    const { patient, host, unsay } = await told(t);
+    let stopsBeforeRetraction;
+    host.script.push(
+      () => patient.publish('weight_bearing', FULL).then(() => new Promise(() => {})),
+      () => ((stopsBeforeRetraction = host.stops), 'finished'),
+    );
+    await unsay.call('get_instruction', TOPIC);
+    // For the change, for giving up, and for the notification that follows `interrupted`.
+    assert.equal(stopsBeforeRetraction, 3);
+    assert.match(host.errors.join(), /say\(\) went on after stop\(\)/);
+  });
 
   it('replaces a plugin that hangs', async (t) => {
     const { patient, host, unsay } = await told(t, { timeoutMs: 6000 });

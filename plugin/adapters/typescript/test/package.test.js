@@ -8,7 +8,7 @@ import { run } from './ward.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
-test('the packed adapter installs in a new project, without LiveKit until it is wanted', async (t) => {
+test('the packed adapter installs without LiveKit until it is wanted, and the README’s host type-checks', async (t) => {
   const cwd = mkdtempSync(join(tmpdir(), 'unsay-package-'));
   t.after(() => rmSync(cwd, { recursive: true }));
   // Without its scripts, which would rebuild dist under the other tests.
@@ -22,6 +22,13 @@ test('the packed adapter installs in a new project, without LiveKit until it is 
   assert.ok(!existsSync(join(cwd, 'node_modules/@livekit')));
   symlinkSync(join(root, 'node_modules/@livekit'), join(cwd, 'node_modules/@livekit'));
   assert.equal(await exported('unsay-adapter/livekit'), 'attach');
+
+  const snippet = /## Any other host\s+```ts\n(.*?)```/s.exec(readFileSync(join(root, 'README.md'), 'utf8'))[1];
+  const host = `declare const player: { stop(): boolean; speak(text: string): Promise<'finished'> };
+    declare const messages: object[], name: string, args: Record<string, unknown>;`;
+  writeFileSync(join(cwd, 'host.mts'), snippet + host);
+  const strict = ['--strict', '--noEmit', '--skipLibCheck', '--module', 'nodenext', '--typeRoots', join(root, 'node_modules/@types'), '--types', 'node'];
+  await run(join(root, 'node_modules/.bin/tsc'), [...strict, 'host.mts'], { cwd });
 });
 
 test('the lock file names no registry', () => {

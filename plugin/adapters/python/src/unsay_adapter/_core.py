@@ -39,7 +39,8 @@ class Unsay:
     """Use as `async with Unsay(stop=..., say=...) as unsay`, and only from that event loop.
 
     Args:
-        stop: Cuts all speech, playing or queued, and any reply the model is still generating. May be called in silence.
+        stop: Cuts all speech, playing, queued or being synthesised, and any reply the model is still generating.
+            May be called in silence.
         say: Speaks exactly this, without the model, and returns when the sound has ended or been cut.
         note: Adds a system message to the model's context.
         carry_on: The corrections are over. If `stop` cut a reply of the model's, generates it afresh.
@@ -68,7 +69,7 @@ class Unsay:
         self._host_stop, self._host_say, self._note, self._carry_on = stop, say, note, carry_on
         self._speak_up, self._pause = speak_up, pause
         args = [f"--{flag}={value}" for flag, value in (("home", home), ("listener", listener)) if value]
-        self._plugin = Plugin(os.fspath(command), args, timeout, self._notified)
+        self._plugin = Plugin(os.fspath(command), args, timeout, self._notified, self._plugin_ended)
         self._loop: asyncio.Task[None] | None = None
         self._wake = asyncio.Event()
         self._questions: list[Question] = []
@@ -78,7 +79,9 @@ class Unsay:
         # "check": something may have become owed without a notification.
         self._due: Literal["no", "check", "owed"] = "no"
         self._closed = self._conversation = self._listener_speaking = False
-        self._playing = self._stopped = self._warned = False
+        self._playing: Reply | None = None
+        self._left = False  # the listener has gone since the present words began
+        self._stopped = self._warned = False
         # The host's stop and note calls, which must end before the next words begin.
         self._settling: set[asyncio.Task[None]] = set()
         self._quiet_until = 0.0  # on the monotonic clock
@@ -133,7 +136,11 @@ class Unsay:
         await opened.wait()
 
     def end_conversation(self) -> None:
-        """From now on `speak_up` decides whether a correction is spoken or held back."""
+        """From now on `speak_up` decides whether a correction is spoken or held back.
+
+        Words still playing do not count as heard to their end.
+        """
+        self._left |= self._conversation
         self._conversation = self._listener_speaking = False
 
     def listener_speaking(self, speaking: bool) -> None:
@@ -150,6 +157,17 @@ class Unsay:
         if self._playing or self._may_speak():
             self._stop()
         self._warn()
+        self._overtake()
+
+    def _plugin_ended(self) -> None:
+        """Nothing could cut an answer now, should it change. A retraction is better said than not."""
+        if self._closed or (self._playing and self._playing.corrections):
+            return
+        if self._playing:
+            self._stop()
+        self._overtake()
+
+    def _overtake(self) -> None:
         self._changed.set()
         self._changed = asyncio.Event()
         self._wake.set()
@@ -253,20 +271,20 @@ class Unsay:
         outcome: Outcome = "not_started"
         stale = changed.is_set()
         try:
-            if not stale:
-                self._playing = True
+            if not stale and self._may_speak():
+                self._playing, self._left = reply, False
                 self._warned = False  # these words will stand after the last warning
                 outcome = "interrupted"  # possibly heard, if say() fails
                 claimed = await self._say(reply.speech, changed)
                 stale = changed.is_set()
                 # Many players end the same way whether they ran out or were stopped.
-                if not stale or claimed != "finished":
+                if claimed != "finished" or not (stale or self._left):
                     outcome = claimed
                 if outcome == "finished":
                     self._setbacks = 0
                     on_finished()
         finally:
-            self._playing = False
+            self._playing = None
             await self._plugin.report(reply, outcome)
         return "stale" if stale else "finished" if outcome == "finished" else "yielded"
 
@@ -276,6 +294,12 @@ class Unsay:
         try:
             await asyncio.wait([speech, change], return_when=asyncio.FIRST_COMPLETED)
             await asyncio.wait([speech], timeout=GRACE)
+            if not speech.done():
+                self._stop()  # its sound may have begun since the first stop
+                log.error(
+                    "say() went on after stop(), so old words may be heard. "
+                    "stop() must also cancel speech that is being synthesised."
+                )
             if not speech.done() or speech.cancelled():
                 return "interrupted"
         finally:

@@ -63,12 +63,14 @@ class Reply:
 
 
 class Plugin:
-    def __init__(self, command: str, args: list[str], timeout: float, on_owed: Callable[[], None]) -> None:
+    def __init__(
+        self, command: str, args: list[str], timeout: float, on_owed: Callable[[], None], on_ended: Callable[[], None]
+    ) -> None:
         env = {name: value for name, value in os.environ.items() if PASSED_ON.fullmatch(name)}
         self.tools: list[Tool] = []
         self._server = StdioServerParameters(command=command, args=["serve", "--playback-reports", *args], env=env)
         self._timeout = timeout
-        self._on_owed = on_owed
+        self._on_owed, self._on_ended = on_owed, on_ended
         self._session: ClientSession | None = None
         self._launched = asyncio.Event()
         self._ended = asyncio.Event()  # of the present process
@@ -181,6 +183,7 @@ class Plugin:
                     await ended.wait()
                 finally:
                     self._forget()
+                    self._on_ended()
             tasks.cancel_scope.cancel()
 
     async def _watch(
