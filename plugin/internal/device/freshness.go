@@ -25,11 +25,14 @@ type freshness struct {
 	mu      sync.Mutex
 	asked   uint64
 	settled uint64
-	moved   chan struct{} // closed when settled moves
-	last    reading       // the latest confirmation
-	live    bool          // and nothing has cast doubt on it since
-	silent  bool
-	cause   error // why the link is down
+	// missed is the latest ticket whose holder stopped waiting. They have yet to
+	// look, so the answer to an earlier sync must not confirm.
+	missed uint64
+	moved  chan struct{} // closed when settled moves
+	last   reading       // the latest confirmation
+	live   bool          // and nothing has cast doubt on it since
+	silent bool
+	cause  error // why the link is down
 }
 
 func newFreshness() *freshness {
@@ -72,7 +75,7 @@ func (f *freshness) await(ctx context.Context) {
 		f.mu.Lock()
 	}
 	if f.settled < ticket && ctx.Err() == nil {
-		f.live, f.silent = false, true
+		f.live, f.silent, f.missed = false, true, max(f.missed, ticket)
 	}
 }
 
@@ -88,7 +91,7 @@ func (f *freshness) settleLocked(ticket uint64) {
 func (f *freshness) confirm(ticket uint64, r reading) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.last, f.live, f.silent, f.cause = r, true, false, nil
+	f.last, f.live, f.silent, f.cause = r, ticket >= f.missed, false, nil
 	f.settleLocked(ticket)
 }
 
