@@ -107,9 +107,10 @@ func (h *host) read(out io.Reader) {
 			Result struct{ Contents, Content []struct{ Text string } }
 		}
 		_ = json.Unmarshal(lines.Bytes(), &m) // the words are checked by whoever waits for them
-		if m.Method == "notifications/resources/updated" {
+		switch m.Method {
+		case "notifications/resources/updated":
 			h.send("resources/read", `{"uri":"`+rig.Corrections+`"}`)
-		} else if m.Method == "" {
+		case "":
 			reply := heard{at: time.Now()}
 			for _, item := range append(m.Result.Contents, m.Result.Content...) {
 				reply.text += item.Text

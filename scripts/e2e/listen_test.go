@@ -213,3 +213,13 @@ func TestListenExplainsWhatIsWrong(t *testing.T) {
 		wantInOrder(t, out.Stderr, hint)
 	}
 }
+
+func TestListenSendsTheListenerOfARevokedDeviceToTheirCareTeam(t *testing.T) {
+	l := listenScene(t).listen(listenEngine)
+	l.told(walking, toTheGate)
+	rigtest.Check(t, l.Clinic.Revoke(rigtest.Must(l.Clinic.FindDevice(rigtest.DeviceLabel, l.ID))(t)))
+	l.shows("revoked")
+	l.types(walking)
+	l.next("ask your care team").finish()
+	wantAbsent(t, l.screen.String(), "no such topic")
+}

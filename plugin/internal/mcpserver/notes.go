@@ -17,7 +17,8 @@ const (
 		"Please ask me again about anything you rely on, or check with your care team."
 	cannotRecord = "I can’t give you that instruction now, because this device can’t save a record of it. " +
 		"Please ask your care team. Whoever looks after this device should check that its disk is not full."
-	suspectPlan = "This device’s copy of your care plan was damaged, and I can’t use it until I have reached the care team’s service. Please ask your care team."
+	noPlanSpeech = "I can’t give or check any instructions now. Please ask your care team."
+	suspectPlan  = "This device’s copy of your care plan was damaged, and I can’t use it until I have reached the care team’s service. Please ask your care team."
 )
 
 // note is a caution: in brackets in the text, and as a plain sentence aloud.

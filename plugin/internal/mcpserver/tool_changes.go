@@ -38,7 +38,7 @@ func whatsChanged(c *Call, v device.View, arguments map[string]any) toolResult {
 	case !confirmed && len(r.corrections) == 0:
 		summary = "It is not known whether what the listener was told still holds."
 	case len(r.corrections) == 0:
-		summary = "No correction is owed: whatever the listener was told still holds."
+		summary = "No correction is owed."
 	}
 	switch {
 	case len(changed) > 0 && since == "":

@@ -11,7 +11,10 @@ import (
 	"github.com/unsay/unsay/plugin/internal/heard"
 )
 
-const toolReportPlayback = "report_playback"
+const (
+	toolGetInstruction = "get_instruction"
+	toolReportPlayback = "report_playback"
+)
 
 // Hosts drop server instructions, so each description carries the rule.
 const correctionRule = " If the result opens with “Wait”, that is a correction: stop and say it first, word for word. " +
@@ -29,7 +32,7 @@ func (s *Server) tools() []server.ServerTool {
 		tool("list_topics", "List care plan topics",
 			"List the topics in the patient's care plan, with their ages but not their words. Use it to find the topic for get_instruction."+correctionRule,
 			planTool(listTopics)),
-		tool("get_instruction", "Get a care instruction",
+		tool(toolGetInstruction, "Get a care instruction",
 			"Get the clinician's current words on one topic, and say them word for word, adding no advice. Call it every time the topic comes up: never answer from memory. "+
 				"The call is recorded as telling the listener, so never fetch words you will not say."+correctionRule,
 			planTool(getInstruction),
@@ -92,6 +95,9 @@ func planTool(answer func(*Call, device.View, map[string]any) toolResult) server
 		var result toolResult
 		if err := c.session.server.device.View(func(v device.View) { result = answer(c, v, request.GetArguments()) }); err != nil {
 			result = toolResult{fields: map[string]any{"corrections": []correction{}, "confirmed": false}}.fail(unavailable(err))
+			if request.Params.Name == toolGetInstruction { // a question must not be met with silence
+				result.fields["speech"] = noPlanSpeech
+			}
 		}
 		return result.encode(), nil
 	}

@@ -224,7 +224,11 @@ func (c *conversation) answer(ctx context.Context) error {
 	if finished || err != nil {
 		c.question = nil
 	}
-	if finished && (r.URI == "" || r.Audience == "assistant") {
+	switch {
+	case !finished:
+	case r.URI == "" && !r.Confirmed: // the topic may well exist
+		c.Screen.note(r.Error)
+	case r.URI == "" || r.Audience == "assistant":
 		c.Screen.note("I found no such topic. If none of these fits, please ask your care team.")
 		c.wantsMenu = true
 	}
