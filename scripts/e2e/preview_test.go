@@ -47,6 +47,7 @@ func TestThePreviewIsWhatThePluginThenSays(t *testing.T) {
 		"a change, just after it was told": {command: []string{"publish", full}},
 		"a withdrawal":                     {command: []string{"withdraw", "Stay in your chair."}},
 		"an end date":                      {command: []string{"publish", partial, "--ends", "1 Jan 2020"}},
+		"a review date that has passed":    {command: []string{"publish", full, "--stale-after", "1 Jan 2020"}},
 		"a re-confirmation":                {command: []string{"confirm", "--stale-after", "1 Jan 2099"}, silent: true},
 		"after another topic": {command: []string{"publish", full}, before: func(_ *rigtest.Patient, host *rigtest.Host) {
 			host.Report(host.Ask("water").PlaybackID, "finished")

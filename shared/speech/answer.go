@@ -32,6 +32,12 @@ func Answer(topic string, w Words, endsAt, now time.Time, zone *time.Location) s
 	return w.Text
 }
 
+// ReviewDue is said before the words of an instruction whose review date has passed.
+func ReviewDue(topic string, due, now time.Time, zone *time.Location) string {
+	return "The instruction about " + TopicName(topic) + " was due for review on " + Date(due, zone) + ", " + Age(now.Sub(due)) +
+		" ago, so it may be out of date. Please check with your care team."
+}
+
 // TopicName is a topic's id as it is spoken: "weight_bearing" is "weight bearing".
 func TopicName(id string) string {
 	return strings.Join(strings.FieldsFunc(id, func(r rune) bool { return r == '_' || r == '-' }), " ")

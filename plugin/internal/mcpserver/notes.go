@@ -71,8 +71,7 @@ func dateNotes(v device.View, t replica.Topic) []note {
 		return []note{{"ENDED", fmt.Sprintf("The instruction about %s was to end on %s. By this device’s own clock that has passed, so please check with your care team before following it.",
 			name, speech.Date(head.EndsAt, v.Zone)), false}}
 	case head.StaleAt(v.Now):
-		return []note{{"STALE", fmt.Sprintf("The instruction about %s was due for review on %s, %s ago, so it may be out of date. Please check with your care team.",
-			name, speech.Date(head.StaleAfter, v.Zone), speech.Age(v.Now.Sub(head.StaleAfter))), false}}
+		return []note{{"STALE", speech.ReviewDue(t.ID, head.StaleAfter, v.Now, v.Zone), false}}
 	}
 	return nil
 }

@@ -61,6 +61,9 @@ func (a *API) preview(ctx context.Context, c *caller, in *struct {
 	out.Listeners = []wire.ListenerSpeech{}
 	if claims.Audience == record.User {
 		out.Answer = speech.Answer(claims.Topic, speech.Words{Text: claims.Text, State: claims.StateAt(base.Now)}, claims.EndsAt, base.Now, base.Zone)
+		if claims.StaleAt(base.Now) {
+			out.Answer = speech.ReviewDue(claims.Topic, claims.StaleAfter, base.Now, base.Zone) + " " + out.Answer
+		}
 		out.Listeners = topics[0].Listeners(claims, c.Label, base.Now, base.Zone)
 	}
 	return out, nil
