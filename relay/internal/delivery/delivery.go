@@ -49,7 +49,7 @@ func (t Topic) Delivery(now time.Time, limit time.Duration) wire.Delivery {
 	if t.handledStill(now) {
 		d.Handled = t.Handled
 	}
-	late := now.Sub(d.ChangedAt) >= limit && (unreceivedTooLong || owed || !told)
+	late := now.Sub(d.ChangedAt) >= limit && (unreceivedTooLong || owed || !told) || owed && t.outOfDateFor(now, limit)
 	// A telephone call does not stop a diverged device from saying the lost words.
 	d.Overdue = d.Status == wire.StatusDiverged || late && d.Handled == nil
 	return d
@@ -61,6 +61,38 @@ func (t Topic) ChangedAt(now time.Time) time.Time {
 		return t.Current.EndsAt
 	}
 	return t.Origin.WrittenAt
+}
+
+// outOfDateFor reports whether earlier changes have left a listener with the wrong
+// words for limit. Otherwise mending a typo would take a patient off the overdue list.
+func (t Topic) outOfDateFor(now time.Time, limit time.Duration) bool {
+	words := wordsAt(t.Current.Claims, now)
+	for _, d := range t.Devices {
+		for _, r := range d.Receipts {
+			for i, told := range t.told(r) {
+				if since := t.outOfDateSince(told.Words, r.Told[i].Version); !told.Same(words) && !since.IsZero() && now.Sub(since) >= limit {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// outOfDateSince is when the earlier revisions last left the words told at a version, or zero.
+func (t Topic) outOfDateSince(told speech.Words, version record.Version) (since time.Time) {
+	for _, r := range t.Earlier {
+		switch {
+		case r.Version < version:
+		case told.State == record.Active && told.Same(wordsAt(r.Claims, r.WrittenAt)):
+			since = r.EndsAt
+		case r.Version == version || told.Same(wordsAt(r.Claims, r.WrittenAt)):
+			since = time.Time{}
+		case since.IsZero() || r.WrittenAt.Before(since):
+			since = r.WrittenAt
+		}
+	}
+	return since
 }
 
 // deviceClockSlack allows for a device's estimate of the relay's clock.

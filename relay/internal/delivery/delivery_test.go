@@ -262,3 +262,43 @@ func TestACallDoesNotCoverOtherWordsThatADeviceGaveAfterIt(t *testing.T) {
 	s.Handled = &wire.Handled{At: minute(61)}
 	s.expect(61, "owed handled k:received+owed")
 }
+
+func TestAFurtherChangeDoesNotRestartTheClockOnWordsStillHeld(t *testing.T) {
+	s := newStory(t, "k")
+	v1 := s.publish(0, set("Walk."))
+	s.report(0, receipt(v1, wire.Played, v1))
+	s.publish(5, set("walk"))
+	s.publish(20, set("Stay in bad."))
+	v4 := s.publish(30, set("Stay in bed."))
+	s.expect(34, "not_received k:pending+owed")
+	s.expect(35, "not_received OVERDUE k:pending+owed")
+	s.report(0, receipt(v4, wire.Received, v1))
+	s.expect(36, "owed OVERDUE k:received+owed")
+	if got := fmt.Sprint(s.Wanted()); got != "[1 2 3]" {
+		t.Errorf("wanted %s", got)
+	}
+	s.Handled = &wire.Handled{At: minute(37)}
+	s.expect(37, "owed handled k:received+owed")
+
+	s.report(0, receipt(v4, wire.Played, v4))
+	s.publish(40, set("Sit."))
+	s.expect(54, "not_received k:pending+owed")
+}
+
+func TestWordsThatCameBackAreOutOfDateOnlyFromTheirLastChange(t *testing.T) {
+	s := newStory(t, "k")
+	v1 := s.publish(0, set("Walk."))
+	s.publish(10, set("Rest."))
+	s.report(0, receipt(s.publish(11, set("Walk.")), wire.NotNeeded, v1))
+	s.publish(100, set("Sit."))
+	s.expect(114, "not_received k:pending+owed")
+}
+
+func TestNewWordsDoNotRestartTheClockOnAnEndThatWasNeverTold(t *testing.T) {
+	s := newStory(t, "k")
+	v1 := s.publish(0, ending("Take one.", 100))
+	s.report(0, receipt(v1, wire.Played, v1))
+	s.publish(110, set("Take two."))
+	s.expect(114, "not_received k:pending+owed")
+	s.expect(115, "not_received OVERDUE k:pending+owed")
+}

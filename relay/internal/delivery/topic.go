@@ -21,7 +21,7 @@ type Topic struct {
 	// Current is the zero Revision for a topic that is new, or that the relay has
 	// lost. Origin introduced its words: every revision since is a re-confirmation.
 	Current, Origin record.Revision
-	// Earlier holds the readable revisions among those that Wanted names.
+	// Earlier holds the readable revisions among those that Wanted names, oldest first.
 	Earlier  []record.Revision
 	Devices  []Device // the live ones
 	Diverged []wire.Divergence
@@ -35,7 +35,11 @@ type Device struct {
 	Receipts  []wire.Receipt
 }
 
-// Wanted returns the earlier versions that the receipts point at.
+// followers bounds how many versions are read after words that a listener holds.
+const followers = 20
+
+// Wanted returns the earlier versions that the receipts point at, and those that
+// may have put a listener's words out of date.
 func (t Topic) Wanted() []record.Version {
 	var versions []record.Version
 	for _, d := range t.Devices {
@@ -43,6 +47,9 @@ func (t Topic) Wanted() []record.Version {
 			versions = append(versions, r.Version)
 			for _, told := range r.Told {
 				versions = append(versions, told.Version)
+				for v := told.Version + 1; v < t.Origin.Version && v <= told.Version+followers; v++ {
+					versions = append(versions, v)
+				}
 			}
 		}
 	}
