@@ -14,7 +14,7 @@ import { badge, field, hint, notice } from "./widgets.js";
 const statuses = {
   diverged: ["danger", "Device disagrees", "A device holds words that the relay has lost, and will not move on until an author decides."],
   no_device: ["warn", "No device", "This patient has no device, so Unsay cannot tell them."],
-  not_received: ["warn", "Not received", "A device has not received this. It may be switched off or offline."],
+  not_received: ["warn", "Not received", "A device has not received this. It may be switched off or offline, and may still give earlier words."],
   owed: ["warn", "Not corrected yet", "The patient may still be following the earlier words."],
   not_told: ["plain", "Not told yet", "It is on the device, but nobody has asked about it."],
   delivered: ["good", "Delivered", ""],
@@ -95,6 +95,7 @@ export function askHandled(session, patient, revision, done) {
       instruction(revision),
       field("Note (optional)", note, "For example: telephoned, spoke to her son."),
       hint("This stops the change being overdue. The device still gives any correction that it owes."),
+      hint("A device that has not received the change can still give earlier words, so warn the patient."),
       forPatient(patient),
     ],
     verb: "Mark as handled",
