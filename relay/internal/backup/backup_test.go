@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/unsay/unsay/relay/internal/backend"
+	"github.com/unsay/unsay/relay/internal/embedded"
 	"github.com/unsay/unsay/relay/internal/redistest"
 	"github.com/unsay/unsay/relay/internal/seal"
 	"github.com/unsay/unsay/relay/internal/stamp"
@@ -166,6 +167,27 @@ func TestAnInterruptedRestoreIsNotServedAndCanBeRepeated(t *testing.T) {
 		}
 	}
 	wantSame(t, into, w)
+}
+
+func TestARestoreNeedsTheKeyOfTheStoreThatItReplaces(t *testing.T) {
+	w, live := storetest.Embedded(t), storetest.Embedded(t)
+	file := take(t, w, w.Backend)
+	// To w's key file, a store that has been rotated and another deployment's look alike.
+	must(t, stamp.New(live.Keys).Write(t.Context(), live.Backend))
+	writes := live.Backend.Writes.Load()
+	err := restore(t, file, w.Keys, live)
+	if !errors.Is(err, stamp.ErrWrongKey) || !strings.Contains(err.Error(), live.Keys.Active()) || live.Backend.Writes.Load() != writes {
+		t.Fatalf("got %v after %d writes, want the missing key named and nothing changed", err, live.Backend.Writes.Load()-writes)
+	}
+
+	// A relay that was started too soon leaves a stamp and nothing to lose.
+	fresh, err := embedded.Open(t.TempDir())
+	must(t, err)
+	defer fresh.Close()
+	must(t, stamp.New(live.Keys).Write(t.Context(), fresh))
+	checked, err := Check(bytes.NewReader(file), w.Keys)
+	must(t, err)
+	must(t, checked.Restore(t.Context(), fresh, Options{}))
 }
 
 func FuzzBackup(f *testing.F) {

@@ -68,10 +68,16 @@ func (b *Backup) Restore(ctx context.Context, store backend.Backend, options Opt
 	if err != nil && !options.Replace {
 		return err
 	}
-	if empty, err := stamp.Empty(ctx, store); err != nil {
+	empty, err := stamp.Empty(ctx, store)
+	if err != nil {
 		return err
 	} else if !empty && !options.Replace {
 		return errors.New("the store is not empty, and nothing was changed: to discard what it holds, back it up and then add --replace")
+	}
+	// Going on would undo a rotation, or wipe another deployment.
+	if id, sealed := seal.KeyID(found.Check); sealed && !empty && !b.keys.Holds(id) {
+		return fmt.Errorf("the store has a newer key or is another deployment's, and nothing was changed: %w; "+
+			"if that key is lost, restore into an empty store", stamp.WrongKey(id))
 	}
 	// An old backup must not bring back a key that was rotated away.
 	if err := b.keys.Use(b.keys.Newest()); err != nil {
