@@ -39,7 +39,7 @@ func (c *backupCmd) Run(a *app) (err error) {
 	if err := durable.Replace(c.File, write); err != nil {
 		return fmt.Errorf("back up to %s: %w", c.File, err)
 	}
-	fmt.Fprintf(a.notes, "Wrote %s. It cannot be restored without the key file: keep a copy of that somewhere else.\n", c.File)
+	fmt.Fprintf(a.notes, "Wrote %s from %s. It cannot be restored without the key file: keep a copy of that somewhere else.\n", c.File, c.storeName())
 	return nil
 }
 

@@ -25,6 +25,14 @@ type storeFlags struct {
 
 func (f storeFlags) keyPath() string { return cmp.Or(f.KeyFile, filepath.Join(f.Data, "relay.key")) }
 
+// storeName lets a person notice a forgotten --redis. It leaves out the URL, which can hold a password.
+func (f storeFlags) storeName() string {
+	if f.Redis != "" {
+		return "Redis"
+	}
+	return "the embedded store in " + f.Data
+}
+
 // open returns the store, ready to serve, and its keys.
 func (f storeFlags) open(ctx context.Context, minReplicas int, log *slog.Logger) (backend.Backend, *seal.Keyring, error) {
 	b, err := f.connect(ctx, minReplicas, log)

@@ -57,7 +57,7 @@ func (c *restoreCmd) Run(a *app) error {
 	if c.JSON {
 		return json.NewEncoder(a.out).Encode(map[string]any{"takenAt": checked.TakenAt, "members": members})
 	}
-	fmt.Fprintf(a.out, "Restored the backup of %s. These members have access:\n\n", checked.TakenAt.Format(time.RFC3339))
+	fmt.Fprintf(a.out, "Restored the backup of %s into %s. These members have access:\n\n", checked.TakenAt.Format(time.RFC3339), c.storeName())
 	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tROLE\tLABEL\tPATIENTS")
 	for _, m := range members {
