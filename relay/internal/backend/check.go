@@ -19,6 +19,9 @@ func (r *Redis) check(ctx context.Context, log *slog.Logger) error {
 		if redis.IsAuthError(err) {
 			return errors.New("cannot log in to Redis: check the user name and password in the URL")
 		}
+		if errors.Is(err, redis.Nil) { // a Sentinel's answer for a name it does not watch
+			return errors.New("the Sentinel knows no master of that name: check master_name in the URL")
+		}
 		return fmt.Errorf("cannot reach Redis: %w; check that it is running, and the URL's address and TLS settings", err)
 	}
 	return r.eachMaster(ctx, func(client *redis.Client) error {

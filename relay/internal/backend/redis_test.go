@@ -226,6 +226,13 @@ func TestABadURLIsRefusedWithoutQuotingItsPassword(t *testing.T) {
 	}
 }
 
+func TestAMistypedMasterNameIsNotBlamedOnTheNetwork(t *testing.T) {
+	t.Parallel()
+	url := "redis+sentinel://" + redistest.StartServer(t, "--sentinel").Addr + "/?master_name=typo"
+	_, err := backend.Open(t.Context(), backend.Config{URL: url})
+	wantRefused(t, err, "master_name")
+}
+
 func TestTLSWithAPasswordAndAClientCertificate(t *testing.T) {
 	t.Parallel()
 	public, private, _ := ed25519.GenerateKey(nil)
