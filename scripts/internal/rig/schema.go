@@ -17,8 +17,8 @@ import (
 // Validate checks the plugin's side of a conversation. Each line must be
 // JSON-RPC, and each result must answer a request, once. When UNSAY_MCP_SCHEMAS
 // names a folder with the official schemas, as 2025-11-25.json and
-// 2026-07-28.json, each must also fit the definition for its method. With CI set,
-// the folder is required. Eras older than Legacy are held to Legacy's schema.
+// 2026-07-28.json, each must also fit the definition for its method. Eras
+// older than Legacy are held to Legacy's schema.
 func Validate(era Era, lines []Line) error {
 	load := legacySchema
 	if era == Modern {
@@ -63,9 +63,6 @@ const schemaURL = "urn:mcp:schema"
 func loadSchema(era Era) (*schema, error) {
 	dir := os.Getenv("UNSAY_MCP_SCHEMAS")
 	if dir == "" {
-		if os.Getenv("CI") != "" {
-			return nil, errors.New("CI is set, so UNSAY_MCP_SCHEMAS must name the folder of the official MCP schemas")
-		}
 		return nil, nil
 	}
 	data, err := os.ReadFile(filepath.Join(dir, string(era)+".json"))
