@@ -5,6 +5,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -82,7 +83,11 @@ func (c *Client) unreachable(err error) error {
 	if u, ok := errors.AsType[*url.Error](err); ok {
 		err = u.Err
 	}
-	return fmt.Errorf("cannot reach the relay at %s (%w); check the network and that the relay is running", c.URL, err)
+	next := "check the network and that the relay is running"
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		next = "check this machine's clock, the relay's name, and that this machine trusts its certificate's authority"
+	}
+	return fmt.Errorf("cannot reach the relay at %s (%w); %s", c.URL, err, next)
 }
 
 func (c *Client) refusal(resp *http.Response) error {

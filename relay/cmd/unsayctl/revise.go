@@ -71,7 +71,7 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 	answer, unsure, err := a.post(relay, patient, jws, flags.RetryFor)
 	if unsure {
 		return &failure{code: exitUnknown, err: fmt.Errorf("version %d may or may not have been published: %w", claims.Version, err), next: []string{
-			fmt.Sprintf("When the relay is back, run unsayctl history %s %s to find out. If it cannot wait, telephone the patient.", patient, d.Topic),
+			"When the relay is back, run this command again: the same words interrupt nobody twice. If it cannot wait, telephone the patient.",
 		}}
 	}
 	if err != nil {
