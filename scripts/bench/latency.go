@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"github.com/unsay/unsay/scripts/internal/rig"
@@ -9,7 +10,7 @@ import (
 
 const (
 	warmUps = 100
-	// pause lets one system finish its housekeeping before the next one's turn.
+	// pause lets the plugin settle its ledger, which it does after its reply.
 	pause = time.Millisecond
 	hop   = 100 * time.Millisecond
 )
@@ -38,17 +39,20 @@ func (b *bench) latency() error {
 	defer h.close()
 	timers["retraction"] = func() (time.Duration, error) { return h.timeRetraction(b.unsay.url()) }
 
-	times := map[string]sample{}
+	times, shuffler := map[string]sample{}, rand.New(rand.NewPCG(1, 1))
 	for i := range warmUps + b.Writes {
-		for j := range order {
-			name := order[(i+j)%len(order)]
+		// In a fixed cycle, one system would always pay for what another left behind.
+		shuffler.Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
+		for _, name := range order {
 			if name == "retraction" && len(times[name]) == b.Retractions {
 				continue
 			}
-			time.Sleep(pause)
 			took, err := timers[name]()
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
+			}
+			if name == "retraction" {
+				time.Sleep(pause)
 			}
 			if i >= warmUps {
 				times[name] = append(times[name], ms(took))
