@@ -8,10 +8,18 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/golang-jwt/jwt/v5"
+	voi "github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
 )
 
-const jwsType = "unsay-revision+jwt"
+const (
+	jwsAlgorithm = "EdDSA"
+	jwsType      = "unsay-revision+jwt"
+)
+
+// A signature check is the largest cost of a write, on the relay and on the device.
+// This library takes half the time of crypto/ed25519, and with these options
+// accepts exactly the same signatures.
+var asStandardLibrary = &voi.Options{Verify: voi.VerifyOptionsStdLib}
 
 // ErrSignature means that a JWS was not signed by the key it was checked against.
 var ErrSignature = errors.New("the signature does not match the author's key")
@@ -21,7 +29,7 @@ var segment = base64.RawURLEncoding.Strict()
 
 // Sign returns the claims as a compact JWS from the author with this member id.
 func Sign(c Claims, authorID string, key ed25519.PrivateKey) (string, error) {
-	header, _ := json.Marshal(map[string]string{"alg": jwt.SigningMethodEdDSA.Alg(), "typ": jwsType, "kid": authorID})
+	header, _ := json.Marshal(map[string]string{"alg": jwsAlgorithm, "typ": jwsType, "kid": authorID})
 	var payload strings.Builder
 	enc := json.NewEncoder(&payload)
 	enc.SetEscapeHTML(false) // escaping could grow a text sixfold
@@ -29,11 +37,10 @@ func Sign(c Claims, authorID string, key ed25519.PrivateKey) (string, error) {
 		return "", fmt.Errorf("encode claims: %w", err)
 	}
 	input := segment.EncodeToString(header) + "." + segment.EncodeToString([]byte(strings.TrimSpace(payload.String())))
-	signature, err := jwt.SigningMethodEdDSA.Sign(input, key)
-	if err != nil {
-		return "", fmt.Errorf("sign revision: %w", err)
+	if len(key) != ed25519.PrivateKeySize {
+		return "", errors.New("sign revision: the key is not an Ed25519 private key")
 	}
-	return input + "." + segment.EncodeToString(signature), nil
+	return input + "." + segment.EncodeToString(voi.Sign(voi.PrivateKey(key), []byte(input))), nil
 }
 
 // Signed is a well-formed JWS. Its signature is unchecked until Verify.
@@ -55,7 +62,7 @@ func Parse(jws string) (Signed, error) {
 		return Signed{}, err
 	}
 	switch {
-	case alg != jwt.SigningMethodEdDSA.Alg():
+	case alg != jwsAlgorithm:
 		return Signed{}, &FieldError{"alg", `must be "EdDSA"`}
 	case typ != jwsType:
 		return Signed{}, &FieldError{"typ", `must be "` + jwsType + `"`}
@@ -80,7 +87,8 @@ func Parse(jws string) (Signed, error) {
 func (s Signed) Verify(key ed25519.PublicKey) error {
 	dot := strings.LastIndexByte(s.JWS, '.')
 	signature, err := segment.DecodeString(s.JWS[dot+1:])
-	if dot < 0 || err != nil || jwt.SigningMethodEdDSA.Verify(s.JWS[:dot], signature, key) != nil {
+	if dot < 0 || err != nil || len(key) != ed25519.PublicKeySize ||
+		!voi.VerifyWithOptions(voi.PublicKey(key), []byte(s.JWS[:dot]), signature, asStandardLibrary) {
 		return ErrSignature
 	}
 	return nil
