@@ -1,6 +1,7 @@
 package front
 
 import (
+	"context"
 	"net"
 	"sync/atomic"
 )
@@ -15,7 +16,10 @@ type Listener struct {
 
 // Listen listens on addr, for at most limit connections at a time.
 func Listen(addr string, limit int) (*Listener, error) {
-	listener, err := net.Listen("tcp", addr)
+	// Streams are pinged and other connections time out, so TCP's own probes would
+	// only add system calls to each device's reconnection.
+	config := net.ListenConfig{KeepAlive: -1}
+	listener, err := config.Listen(context.Background(), "tcp", addr)
 	if err != nil {
 		return nil, err
 	}
