@@ -63,11 +63,6 @@ func (d dropper) Write(p []byte) (int, error) {
 	return d.to.Write(p)
 }
 
-// Info returns one field of INFO.
-func (s *Server) Info(section, field string) string {
-	return s.Client.InfoMap(context.Background()).Item(section, field)
-}
-
 // StartReplica starts a replica that follows master through a link, and waits
 // until it acknowledges writes.
 func StartReplica(t testing.TB, master *Server) (*Server, *Link) {
