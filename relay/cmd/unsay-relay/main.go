@@ -10,11 +10,12 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/unsay/unsay/shared/version"
 )
 
 type cli struct {
@@ -43,12 +44,11 @@ func main() {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	var c cli
-	build, _ := debug.ReadBuildInfo()
 	answered := false // by --help or --version
 	parser := kong.Must(&c, kong.Name("unsay-relay"), kong.DefaultEnvars("UNSAY"), kong.Writers(stdout, stderr),
 		kong.Description("Store signed care instructions, and deliver them to patients' devices.\n\n"+
 			"Example: unsay-relay serve, then unsay-relay invite --url http://127.0.0.1:8080"),
-		kong.Vars{"version": "unsay-relay " + build.Main.Version}, kong.Exit(func(int) { answered = true }),
+		kong.Vars{"version": "unsay-relay " + version.String()}, kong.Exit(func(int) { answered = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))
 	if len(args) == 0 {
 		args = []string{"--help"}
