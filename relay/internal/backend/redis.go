@@ -69,7 +69,11 @@ func (r *Redis) Read(ctx context.Context, script *Script, keys []string, args ..
 		reply, err = r.route(ctx, false, script, keys, args)
 	}
 	if errors.Is(err, ErrOutcomeUnknown) {
-		err = errors.Join(errors.New("no answer from Redis"), ctx.Err()) // nothing was at stake
+		cause := ctx.Err()
+		if cause == nil && isTimeout(err) { // the socket's deadline can pass a moment before the context's
+			cause = context.DeadlineExceeded
+		}
+		err = errors.Join(errors.New("no answer from Redis"), cause) // nothing was at stake
 	}
 	return reply, named(script, err)
 }
