@@ -52,7 +52,7 @@ func (c *Call) Run() error {
 	case mcp.MethodInitialize, mcp.MethodServerDiscover, mcp.MethodToolsList:
 		return c.write(c.handle()) // start-up never waits for the disk or the relay
 	case "":
-		if !c.ID.IsNil() && json.Valid(c.raw) && isResponse(c.raw) {
+		if !c.ID.IsNil() && isResponse(c.raw) {
 			return nil // this server asks nothing
 		}
 	}

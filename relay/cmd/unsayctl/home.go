@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/gofrs/flock"
 
+	"github.com/unsay/unsay/relay/internal/durable"
 	"github.com/unsay/unsay/shared/client"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
@@ -107,30 +109,13 @@ func (h home) lock(ctx context.Context) (unlock func(), err error) {
 }
 
 func (h home) save(ids identities) error {
-	data, _ := json.MarshalIndent(homeFile{homeVersion, ids}, "", "  ") // strings and bytes cannot fail
-	if err := replaceFile(h.file(), append(data, '\n')); err != nil {
-		return fmt.Errorf("cannot save to this home (%w); check the disk and join again with the same invite", err)
-	}
-	return nil
-}
-
-// replaceFile leaves either the old file or the new one, with mode 0600, whenever the power fails.
-func replaceFile(path string, data []byte) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".identities-*")
+	err := durable.Replace(h.file(), func(w io.Writer) error {
+		out := json.NewEncoder(w)
+		out.SetIndent("", "  ")
+		return out.Encode(homeFile{homeVersion, ids})
+	})
 	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), path); err != nil {
-		return err
-	}
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = dir.Sync() // Windows cannot sync a folder
-		_ = dir.Close()
+		return fmt.Errorf("cannot save to this home (%w); check the disk and join again with the same invite", err)
 	}
 	return nil
 }
