@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/backup"
-	"github.com/unsay/unsay/relay/internal/durable"
-	"github.com/unsay/unsay/relay/internal/embedded"
+	"github.com/unsay/unsay/internal/durable"
+	"github.com/unsay/unsay/relay/internal/store/backend"
+	"github.com/unsay/unsay/relay/internal/store/backup"
+	"github.com/unsay/unsay/relay/internal/store/embedded"
 )
 
 type backupCmd struct {

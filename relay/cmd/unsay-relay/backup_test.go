@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unsay/unsay/relay/internal/redistest"
+	"github.com/unsay/unsay/internal/redistest"
 )
 
 // After a move to Redis, a command that forgets --redis still finds the old journal.

@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/embedded"
-	"github.com/unsay/unsay/relay/internal/seal"
-	"github.com/unsay/unsay/relay/internal/stamp"
+	"github.com/unsay/unsay/relay/internal/store/backend"
+	"github.com/unsay/unsay/relay/internal/store/embedded"
+	"github.com/unsay/unsay/relay/internal/store/seal"
+	"github.com/unsay/unsay/relay/internal/store/stamp"
 )
 
 // storeFlags say where the data and its key are. Every subcommand takes them.

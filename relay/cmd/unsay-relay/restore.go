@@ -10,8 +10,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/unsay/unsay/relay/internal/backup"
 	"github.com/unsay/unsay/relay/internal/store"
+	"github.com/unsay/unsay/relay/internal/store/backup"
 	"github.com/unsay/unsay/shared/wire"
 )
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/unsay/unsay/relay/internal/embedded"
-	"github.com/unsay/unsay/relay/internal/rotate"
+	"github.com/unsay/unsay/relay/internal/store/embedded"
+	"github.com/unsay/unsay/relay/internal/store/rotate"
 )
 
 type rotateCmd struct {

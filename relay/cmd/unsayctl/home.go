@@ -16,7 +16,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/gofrs/flock"
 
-	"github.com/unsay/unsay/relay/internal/durable"
+	"github.com/unsay/unsay/internal/durable"
 	"github.com/unsay/unsay/shared/client"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unsay/unsay/relay/internal/seal"
+	"github.com/unsay/unsay/relay/internal/store/seal"
 	"github.com/unsay/unsay/shared/wire"
 )
 

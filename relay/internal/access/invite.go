@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/unsay/unsay/relay/internal/seal"
+	"github.com/unsay/unsay/relay/internal/store/seal"
 	"github.com/unsay/unsay/shared/wire"
 )
 

@@ -20,8 +20,8 @@ import (
 	"github.com/unsay/unsay/relay/internal/cache"
 	"github.com/unsay/unsay/relay/internal/console"
 	"github.com/unsay/unsay/relay/internal/hub"
-	"github.com/unsay/unsay/relay/internal/seal"
 	"github.com/unsay/unsay/relay/internal/store"
+	"github.com/unsay/unsay/relay/internal/store/seal"
 )
 
 const readyTimeout = time.Second

@@ -16,7 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/unsay/unsay/relay/internal/backend"
+	"github.com/unsay/unsay/relay/internal/store/backend"
 )
 
 // buckets run from 0.25 ms to 16 s.

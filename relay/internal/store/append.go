@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/unsay/unsay/relay/internal/backend"
+	"github.com/unsay/unsay/relay/internal/store/backend"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"

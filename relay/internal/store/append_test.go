@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unsay/unsay/relay/internal/redistest"
+	"github.com/unsay/unsay/internal/redistest"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/relay/internal/storetest"
 	"github.com/unsay/unsay/shared/record"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unsay/unsay/relay/internal/redistest"
+	"github.com/unsay/unsay/internal/redistest"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/relay/internal/storetest"
 	"github.com/unsay/unsay/shared/wire"

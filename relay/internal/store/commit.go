@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/unsay/unsay/relay/internal/backend"
+	"github.com/unsay/unsay/relay/internal/store/backend"
 )
 
 //go:embed commit.lua

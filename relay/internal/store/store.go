@@ -15,9 +15,9 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/unsay/unsay/relay/internal/backend"
 	"github.com/unsay/unsay/relay/internal/cache"
-	"github.com/unsay/unsay/relay/internal/seal"
+	"github.com/unsay/unsay/relay/internal/store/backend"
+	"github.com/unsay/unsay/relay/internal/store/seal"
 )
 
 // The refusals that callers branch on. Any other error is a fault of the store.

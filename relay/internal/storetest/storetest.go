@@ -18,11 +18,11 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/embedded"
-	"github.com/unsay/unsay/relay/internal/redistest"
-	"github.com/unsay/unsay/relay/internal/seal"
+	"github.com/unsay/unsay/internal/redistest"
 	"github.com/unsay/unsay/relay/internal/store"
+	"github.com/unsay/unsay/relay/internal/store/backend"
+	"github.com/unsay/unsay/relay/internal/store/embedded"
+	"github.com/unsay/unsay/relay/internal/store/seal"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )

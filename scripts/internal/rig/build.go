@@ -86,7 +86,7 @@ func build(file, pkg, tags string) (string, error) {
 func watchSources(root string) {
 	checkout := os.DirFS(strings.Join([]string{root, "scripts", ".."}, string(filepath.Separator)))
 	_, _ = fs.Stat(checkout, "go.mod")
-	for _, dir := range []string{"plugin", "relay", "shared"} {
+	for _, dir := range []string{"internal", "plugin", "relay", "shared"} {
 		_ = fs.WalkDir(checkout, dir, func(_ string, d fs.DirEntry, err error) error {
 			if err == nil && d.Name() == "node_modules" {
 				return fs.SkipDir

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/unsay/unsay/relay/internal/backend"
+	"github.com/unsay/unsay/relay/internal/store/backend"
 )
 
 func open(t testing.TB, dir string) *Store {

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/stamp"
+	"github.com/unsay/unsay/relay/internal/store/backend"
+	"github.com/unsay/unsay/relay/internal/store/stamp"
 )
 
 // A backup is lines of text: "unsay-backup 1"; a Header in JSON; any number of

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unsay/unsay/relay/internal/redistest"
-	"github.com/unsay/unsay/relay/internal/seal"
-	"github.com/unsay/unsay/relay/internal/stamp"
+	"github.com/unsay/unsay/internal/redistest"
 	"github.com/unsay/unsay/relay/internal/store"
+	"github.com/unsay/unsay/relay/internal/store/seal"
+	"github.com/unsay/unsay/relay/internal/store/stamp"
 	"github.com/unsay/unsay/relay/internal/storetest"
 )
 

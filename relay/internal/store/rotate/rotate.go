@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/seal"
-	"github.com/unsay/unsay/relay/internal/stamp"
+	"github.com/unsay/unsay/relay/internal/store/backend"
+	"github.com/unsay/unsay/relay/internal/store/seal"
+	"github.com/unsay/unsay/relay/internal/store/stamp"
 )
 
 const (

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/embedded"
-	"github.com/unsay/unsay/relay/internal/redistest"
-	"github.com/unsay/unsay/relay/internal/seal"
-	"github.com/unsay/unsay/relay/internal/stamp"
+	"github.com/unsay/unsay/internal/redistest"
+	"github.com/unsay/unsay/relay/internal/store/backend"
+	"github.com/unsay/unsay/relay/internal/store/embedded"
+	"github.com/unsay/unsay/relay/internal/store/seal"
+	"github.com/unsay/unsay/relay/internal/store/stamp"
 	"github.com/unsay/unsay/relay/internal/storetest"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/seal"
+	"github.com/unsay/unsay/relay/internal/store/backend"
+	"github.com/unsay/unsay/relay/internal/store/seal"
 )
 
 const (

@@ -25,8 +25,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/durable"
+	"github.com/unsay/unsay/internal/durable"
+	"github.com/unsay/unsay/relay/internal/store/backend"
 )
 
 const (

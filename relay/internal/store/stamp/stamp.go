@@ -9,8 +9,8 @@ import (
 	"io/fs"
 	"strconv"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/seal"
+	"github.com/unsay/unsay/relay/internal/store/backend"
+	"github.com/unsay/unsay/relay/internal/store/seal"
 )
 
 const (

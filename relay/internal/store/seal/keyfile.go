@@ -17,7 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/unsay/unsay/relay/internal/durable"
+	"github.com/unsay/unsay/internal/durable"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/stamp"
+	"github.com/unsay/unsay/relay/internal/store/backend"
+	"github.com/unsay/unsay/relay/internal/store/stamp"
 )
 
 const (

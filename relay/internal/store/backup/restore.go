@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/seal"
-	"github.com/unsay/unsay/relay/internal/stamp"
+	"github.com/unsay/unsay/relay/internal/store/backend"
+	"github.com/unsay/unsay/relay/internal/store/seal"
+	"github.com/unsay/unsay/relay/internal/store/stamp"
 )
 
 // writesInFlight lets the backend batch a restore's writes.

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/durable"
+	"github.com/unsay/unsay/internal/durable"
+	"github.com/unsay/unsay/relay/internal/store/backend"
 )
 
 // journalFile is the part of *os.File in use, so that tests can fill the disk.

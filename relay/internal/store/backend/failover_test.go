@@ -5,8 +5,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/redistest"
+	"github.com/unsay/unsay/internal/redistest"
+	"github.com/unsay/unsay/relay/internal/store/backend"
 )
 
 // wantNothingAcknowledged writes with the replica cut off. The retries write

@@ -19,8 +19,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unsay/unsay/relay/internal/backend"
-	"github.com/unsay/unsay/relay/internal/redistest"
+	"github.com/unsay/unsay/internal/redistest"
+	"github.com/unsay/unsay/relay/internal/store/backend"
 )
 
 var (
