@@ -7,8 +7,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/unsay/unsay/plugin/internal/httpserver"
-	"github.com/unsay/unsay/plugin/internal/mcpserver"
+	mcphttp "github.com/unsay/unsay/plugin/internal/mcp/http"
+	mcpserver "github.com/unsay/unsay/plugin/internal/mcp/server"
 )
 
 // The token has no flag, because arguments are public.
@@ -20,7 +20,7 @@ type httpOptions struct {
 }
 
 func (o httpOptions) serveHTTP(env environment, server *mcpserver.Server, log *slog.Logger) error {
-	host, port, err := httpserver.SplitAddress(o.HTTP)
+	host, port, err := mcphttp.SplitAddress(o.HTTP)
 	if err != nil {
 		return fmt.Errorf("--http: %w", err)
 	}
@@ -40,16 +40,16 @@ func (o httpOptions) serveHTTP(env environment, server *mcpserver.Server, log *s
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		log.Warn("other machines can connect, and the token and the care plan cross the network unencrypted; put a TLS proxy in front unless you trust it")
 	}
-	fmt.Fprintf(env.stdout, "listening on http://%s%s\nthe bearer token is in %s\n", listener.Addr(), httpserver.Path, source)
-	return httpserver.Serve(env.ctx, listener, server, httpserver.Config{Token: token, Names: append(o.HTTPHost, host), Log: log})
+	fmt.Fprintf(env.stdout, "listening on http://%s%s\nthe bearer token is in %s\n", listener.Addr(), mcphttp.Path, source)
+	return mcphttp.Serve(env.ctx, listener, server, mcphttp.Config{Token: token, Names: append(o.HTTPHost, host), Log: log})
 }
 
 func httpToken(env environment) (token, source string, err error) {
 	if token = strings.TrimSpace(os.Getenv(httpTokenVariable)); token == "" {
-		token, err = httpserver.HomeToken(env.home)
-		return token, env.home.Path(httpserver.TokenFile), err
+		token, err = mcphttp.HomeToken(env.home)
+		return token, env.home.Path(mcphttp.TokenFile), err
 	}
-	if err := httpserver.CheckToken(token); err != nil {
+	if err := mcphttp.CheckToken(token); err != nil {
 		return "", "", fmt.Errorf("%s: %w; unset it to have one made", httpTokenVariable, err)
 	}
 	return token, httpTokenVariable, nil

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/plugin/internal/device"
-	"github.com/unsay/unsay/plugin/internal/mcpserver"
-	"github.com/unsay/unsay/plugin/internal/stdio"
+	mcpserver "github.com/unsay/unsay/plugin/internal/mcp/server"
+	"github.com/unsay/unsay/plugin/internal/mcp/stdio"
 	"github.com/unsay/unsay/shared/record"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/unsay/unsay/plugin/internal/mcpserver"
+	mcpserver "github.com/unsay/unsay/plugin/internal/mcp/server"
 )
 
 // largestPipe is the most that Linux lets a pipe hold, by default.

@@ -1,4 +1,4 @@
-package httpserver
+package http
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/unsay/unsay/plugin/internal/mcpserver"
+	mcpserver "github.com/unsay/unsay/plugin/internal/mcp/server"
 )
 
 // session is a legacy client's, from initialize until DELETE or eviction.

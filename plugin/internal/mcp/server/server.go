@@ -1,4 +1,4 @@
-// Package mcpserver is the plugin's MCP face: resources, tools and subscriptions
+// Package server is the plugin's MCP face: resources, tools and subscriptions
 // in both protocol eras, over any transport.
 //
 // A transport opens a Session, hands each message to Session.Accept and runs the
@@ -6,7 +6,7 @@
 // the order of things. Deciding what to say, writing it and settling the ledger
 // are one turn, so no notification overtakes the reply it outdates and no two
 // replies carry the same correction.
-package mcpserver
+package server
 
 import (
 	"sync"

@@ -1,4 +1,4 @@
-package mcpserver
+package server
 
 import (
 	"context"

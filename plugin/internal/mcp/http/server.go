@@ -1,11 +1,11 @@
-// Package httpserver serves MCP over Streamable HTTP, in both protocol eras, for
+// Package http serves MCP over Streamable HTTP, in both protocol eras, for
 // hosts that cannot launch a process. It stands in for the library's transport,
 // whose sessions accept any subscription and drop notifications.
 //
 // The ledger belongs to the listener and not to a session, so a host may open a
 // new session for every call. No client can hold up another for long: a reply has
 // a deadline, and notifications wait in an outbox.
-package httpserver
+package http
 
 import (
 	"context"
@@ -20,7 +20,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/unsay/unsay/plugin/internal/mcpserver"
+	mcpserver "github.com/unsay/unsay/plugin/internal/mcp/server"
 )
 
 // Path is the one endpoint.

@@ -1,4 +1,4 @@
-package httpserver
+package http
 
 import (
 	"encoding/json"
@@ -11,7 +11,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/unsay/unsay/plugin/internal/mcpserver"
+	mcpserver "github.com/unsay/unsay/plugin/internal/mcp/server"
 )
 
 // message is as much of a JSON-RPC message as the transport needs.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/unsay/unsay/plugin/internal/device"
 	"github.com/unsay/unsay/plugin/internal/home"
-	"github.com/unsay/unsay/plugin/internal/mcpserver"
+	mcpserver "github.com/unsay/unsay/plugin/internal/mcp/server"
 )
 
 // FuzzLines holds the reader to a plain split, wherever padding puts a line against the buffer and the limit.
