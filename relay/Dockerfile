@@ -3,6 +3,7 @@
 FROM golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
+COPY internal internal
 COPY shared shared
 COPY relay relay
 RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w" -o /out/unsay-relay ./relay/cmd/unsay-relay && mkdir /out/data
