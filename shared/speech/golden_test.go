@@ -71,7 +71,7 @@ func correction(current Words, told ...Words) Correction {
 		ChangedAt: noon, EndsAt: noon.Add(-12*time.Hour - time.Second), Now: noon,
 	}
 	for i, w := range told {
-		c.Told = append(c.Told, Told{w, noon.Add(time.Duration(i-len(told)) * time.Second)})
+		c.Told = append(c.Told, Told{Words: w, At: noon.Add(time.Duration(i-len(told)) * time.Second)})
 	}
 	return c
 }

@@ -22,7 +22,8 @@ const (
 // Told is one serving: words that a listener was given, and when.
 type Told struct {
 	Words
-	At time.Time
+	At   time.Time
+	Call bool // the care team gave the words by telephone, so they are never recalled as the device's own
 }
 
 // Correction is all that is known when a topic's words are taken back.
@@ -69,17 +70,18 @@ func (c Correction) Retraction() string {
 }
 
 // wrong lists each told wording that differs from Current once, in the order
-// first told, with the time it was last told.
+// first told, with the time it was last told. Words that the device gave count
+// as its own, whoever else gave them too.
 func (c Correction) wrong() []Told {
 	var wrong []Told
 	for _, t := range c.Told {
 		if t.Same(c.Current) {
 			continue
 		}
-		if i := slices.IndexFunc(wrong, func(w Told) bool { return w.Same(t.Words) }); i >= 0 {
-			wrong[i].At = t.At
-		} else {
+		if i := slices.IndexFunc(wrong, func(w Told) bool { return w.Same(t.Words) }); i < 0 {
 			wrong = append(wrong, t)
+		} else if wrong[i].Call || !t.Call {
+			wrong[i].At, wrong[i].Call = t.At, t.Call
 		}
 	}
 	return wrong
@@ -89,7 +91,7 @@ func (c Correction) wrong() []Told {
 // After an interrupted retraction it is not: that held the current words.
 func (c Correction) justTold() bool {
 	newest := c.Told[len(c.Told)-1]
-	return c.Last && !newest.Same(c.Current) && c.past(newest.At) && c.Now.Sub(newest.At) <= justWindow
+	return c.Last && !newest.Call && !newest.Same(c.Current) && c.past(newest.At) && c.Now.Sub(newest.At) <= justWindow
 }
 
 // past reports whether t is known and believable.
@@ -112,6 +114,10 @@ func (c Correction) stop(wrong []Told, just bool) string {
 	case just:
 		return "Wait — what I just told you is out of date."
 	}
+	teller := "your care team"
+	if own := slices.DeleteFunc(slices.Clone(wrong), func(t Told) bool { return t.Call }); len(own) > 0 {
+		teller, wrong = "I", own
+	}
 	when := c.when(wrong[0].At)
 	switch {
 	case !every(wrong, func(t Told) bool { return c.when(t.At) == when }):
@@ -119,38 +125,42 @@ func (c Correction) stop(wrong []Told, just bool) string {
 	case when == " "+justNow: // "just" is kept for the last thing said
 		when = " a moment ago"
 	}
-	return "Wait — what I told you" + when + " about " + TopicName(c.Topic) + " is out of date."
+	return "Wait — what " + teller + " told you" + when + " about " + TopicName(c.Topic) + " is out of date."
 }
 
 // recall says what the listener was told, in the state they were told it.
 func (c Correction) recall(wrong []Told, just bool) string {
 	var sentences []string
 	for _, t := range wrong {
-		if s := c.recallOne(t.Words); !slices.Contains(sentences, s) {
+		if s := c.recallOne(t); !slices.Contains(sentences, s) {
 			sentences = append(sentences, s)
 		}
 	}
 	if just && len(sentences) > 1 {
 		sentences[0] = "Earlier " + sentences[0]
 	}
-	return strings.Join(sentences, " Later ")
+	return capitalise(strings.Join(sentences, " Later "))
 }
 
-func (c Correction) recallOne(w Words) string {
+func (c Correction) recallOne(w Told) string {
+	said, gave := "I said", "I gave you"
+	if w.Call {
+		said, gave = "your care team told you", "your care team gave you"
+	}
 	long := utf8.RuneCountInString(w.Text) > maxQuoted
 	switch {
 	case w.State == record.Ended: // ended words are never spoken, so there are none to quote
-		return "I said it had ended."
+		return said + " it had ended."
 	case w.State == record.Withdrawn && w.Text == "":
-		return "I said it had been withdrawn."
+		return said + " it had been withdrawn."
 	case w.State == record.Withdrawn && long:
-		return "I said it had been withdrawn, with a note about " + TopicName(c.Topic) + "."
+		return said + " it had been withdrawn, with a note about " + TopicName(c.Topic) + "."
 	case w.State == record.Withdrawn:
-		return "I said it had been withdrawn, with the note " + quote(w.Text)
+		return said + " it had been withdrawn, with the note " + quote(w.Text)
 	case long:
-		return "I gave you an instruction about " + TopicName(c.Topic) + "."
+		return gave + " an instruction about " + TopicName(c.Topic) + "."
 	}
-	return "I said " + quote(w.Text)
+	return said + " " + quote(w.Text)
 }
 
 // news says what happened to the instruction. guided reports whether that left
