@@ -1,40 +1,47 @@
-// Package redistest starts real Redis servers on loopback for tests.
+// Package redistest runs real Redis on loopback: one server, a replica, a Sentinel
+// group or a Cluster. The Launch functions return errors, for programs. The Start
+// functions are for tests, which they fail on an error and clean up after.
 package redistest
 
 import (
-	"cmp"
 	"context"
-	"net"
+	"errors"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
+	"strconv"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/unsay/unsay/internal/testbed"
 )
 
-// busPort, as an argument, stands for a second free port.
-const busPort = "BUS-PORT"
-
-// Server is one redis-server process, which ends with the test.
+// Server is a Redis that ends with the test, and whose errors fail it.
 type Server struct {
-	Addr, Port string
-	// Client is connected with no password.
+	*Redis
+	// Client is connected with no password, and stays so if one is set later.
 	Client *redis.Client
-
-	t       testing.TB
-	dir     string
-	args    []string
-	process *os.Process
-	exited  chan struct{}
+	t      testing.TB
 }
 
-// Start runs an empty Redis and returns its URL. The program is named by
-// UNSAY_TEST_REDIS_SERVER, or found on PATH. Without one the test is skipped,
-// or fails if CI is set.
+// Check fails the test on an error. If there is just no Redis to run, it skips
+// the test, unless CI is set or UNSAY_TEST_REDIS_SERVER names one.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if errors.Is(err, ErrNoRedis) && os.Getenv("CI") == "" && os.Getenv("UNSAY_TEST_REDIS_SERVER") == "" {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func adopt(t testing.TB, r *Redis) *Server {
+	s := &Server{r, redis.NewClient(&redis.Options{Addr: r.Addr, Protocol: 2}), t}
+	t.Cleanup(func() { _ = s.Client.Close(); r.Close() })
+	return s
+}
+
+// Start runs an empty Redis that keeps nothing on disk, and returns its URL.
 func Start(t testing.TB) (url string) {
 	t.Helper()
 	return StartServer(t).URL()
@@ -43,47 +50,46 @@ func Start(t testing.TB) (url string) {
 // StartServer is Start with more arguments for the server, and control over it.
 func StartServer(t testing.TB, args ...string) *Server {
 	t.Helper()
-	s := &Server{t: t, dir: t.TempDir(), args: args}
-	t.Cleanup(s.Kill)
-	// Another process can take a port between FreePort and the server's bind.
-	for range 5 {
-		s.Port = FreePort(t)
-		s.Addr = "127.0.0.1:" + s.Port
-		if i := slices.Index(args, busPort); i >= 0 {
-			s.args = slices.Clone(args)
-			s.args[i] = FreePort(t)
-		}
-		if s.launch() {
-			s.Client = redis.NewClient(&redis.Options{Addr: s.Addr, Protocol: 2})
-			t.Cleanup(func() { _ = s.Client.Close() })
-			return s
-		}
+	config := Config{Dir: t.TempDir(), Args: args}
+	if !slices.Contains(args, "--sentinel") {
+		config.Settings = "appendonly no\nappendfsync everysec\n" + replicating
 	}
-	t.Fatalf("Redis did not start:\n%s", s.log())
-	return nil
+	r, err := Launch(config)
+	Check(t, err)
+	return adopt(t, r)
+}
+
+// StartReplica starts a replica that follows master through a link, and waits
+// until it acknowledges writes.
+func StartReplica(t testing.TB, master *Server) (*Server, *testbed.Proxy) {
+	t.Helper()
+	link := NewLink(t, master.Addr)
+	replica := StartServer(t, replicaOf(link.Addr)...)
+	master.AwaitReplica("probe")
+	return replica, link
+}
+
+// StartCluster starts three masters, which own a third of the slots each, in order.
+func StartCluster(t testing.TB) (url string, masters []*Server) {
+	t.Helper()
+	cluster, err := LaunchCluster(t.TempDir())
+	Check(t, err)
+	for _, master := range cluster.Masters {
+		masters = append(masters, adopt(t, master))
+	}
+	return cluster.URL, masters
 }
 
 // URL returns the server's redis:// URL.
-func (s *Server) URL() string { return "redis://" + s.Addr }
-
-// Kill ends the server as a crash would.
-func (s *Server) Kill() {
-	if s.process != nil {
-		_ = s.process.Kill()
-		<-s.exited
-	}
-}
+func (s *Server) URL() string { return s.Redis.URL }
 
 // Restart kills the server and starts it on the same port and files.
 func (s *Server) Restart() {
 	s.t.Helper()
-	s.Kill()
-	if !s.launch() {
-		s.t.Fatalf("Redis did not restart:\n%s", s.log())
-	}
+	Check(s.t, s.Redis.Restart())
 }
 
-// Do runs a command, and fails the test if it fails.
+// Do runs a command.
 func (s *Server) Do(args ...any) any {
 	s.t.Helper()
 	reply, err := s.Client.Do(context.Background(), args...).Result()
@@ -93,74 +99,38 @@ func (s *Server) Do(args ...any) any {
 	return reply
 }
 
-func (s *Server) launch() (ready bool) {
+// AwaitReplica waits until a replica acknowledges a write of key, which s must own.
+func (s *Server) AwaitReplica(key string) {
 	s.t.Helper()
-	// Sentinel needs a file that it can rewrite.
-	config := filepath.Join(s.dir, "redis.conf")
-	if err := os.WriteFile(config, nil, 0o600); err != nil {
-		s.t.Fatal(err)
-	}
-	_ = os.Remove(filepath.Join(s.dir, "log"))
-	args := []string{config, "--bind", "127.0.0.1", "--port", s.Port, "--dir", s.dir, "--logfile", "log"}
-	if len(s.args) == 0 || s.args[0] != "--sentinel" {
-		args = append(args, "--save", "", "--repl-diskless-sync-delay", "0")
-	}
-	cmd := exec.Command(program(s.t), append(args, s.args...)...)
-	cmd.Dir = s.dir
-	if err := cmd.Start(); err != nil {
-		s.t.Fatal(err)
-	}
-	exited := make(chan struct{})
-	s.process, s.exited = cmd.Process, exited
-	go func() { _ = cmd.Wait(); close(exited) }()
-	Eventually(s.t, "Redis to start", func() bool {
-		select {
-		case <-exited:
-			return true
-		default:
-			log := s.log()
-			ready = strings.Contains(log, "Ready to accept") || strings.Contains(log, "Sentinel ID")
-			return ready
-		}
+	Eventually(s.t, "a replica", func() bool {
+		ctx, pipe := context.Background(), s.Client.Pipeline()
+		pipe.Incr(ctx, key)
+		wait := pipe.Do(ctx, "WAIT", 1, 100)
+		_, _ = pipe.Exec(ctx)
+		return wait.Val() == int64(1)
 	})
-	return ready
 }
 
-func (s *Server) log() string {
-	log, _ := os.ReadFile(filepath.Join(s.dir, "log"))
-	return string(log)
-}
-
-func program(t testing.TB) string {
+// NewLink forwards to target until the test ends.
+func NewLink(t testing.TB, target string) *testbed.Proxy {
 	t.Helper()
-	chosen := os.Getenv("UNSAY_TEST_REDIS_SERVER")
-	path, err := exec.LookPath(cmp.Or(chosen, "redis-server"))
-	if err != nil && (chosen != "" || os.Getenv("CI") != "") {
-		t.Fatalf("this test needs Redis: %v", err)
-	} else if err != nil {
-		t.Skip("redis-server is not installed")
-	}
-	return path
+	link, err := testbed.StartProxy(target)
+	Check(t, err)
+	t.Cleanup(link.Close)
+	return link
 }
 
-// FreePort returns a loopback port that was free a moment ago.
+// FreePort reserves a loopback port until the test ends.
 func FreePort(t testing.TB) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port
+	port, err := testbed.ReservePort()
+	Check(t, err)
+	t.Cleanup(port.Release)
+	return strconv.Itoa(port.Number)
 }
 
-// Eventually polls until done reports true, and fails the test after a minute.
+// Eventually polls until done reports true.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
+	Check(t, testbed.Until(what, done))
 }

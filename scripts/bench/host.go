@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -15,12 +12,11 @@ import (
 // speechWindow is how long a short instruction takes to say.
 const speechWindow = 3400 * time.Millisecond
 
-// host is the real plugin behind the least MCP client that can be corrected. The
-// rig's hosts record and validate every line, which would be timed too.
+// host is the real plugin behind the least that can be corrected. It takes each line
+// from the tap, so that neither the rig's record nor an SDK's checks are timed.
 type host struct {
-	*rig.Process
+	*rig.RawHost
 	patient   *patient
-	in        io.WriteCloser
 	replies   chan heard
 	told      string
 	handshake time.Duration
@@ -64,64 +60,47 @@ func (b *bench) newHost(via *rig.Proxy) (*host, error) {
 	return h, nil
 }
 
-func launch(p *patient, home string) (*host, error) {
-	cmd, err := rig.PluginBinary.Command("serve", "--home", home)
-	if err != nil {
-		return nil, err
-	}
-	h := &host{patient: p, replies: make(chan heard, 1)}
-	var out io.Reader
-	if h.in, err = cmd.StdinPipe(); err == nil {
-		out, err = cmd.StdoutPipe()
-	}
+func launch(p *patient, home string) (h *host, err error) {
+	h = &host{patient: p, replies: make(chan heard, 1)}
 	began := time.Now()
-	if err == nil {
-		h.Process, err = rig.Start(cmd)
-	}
-	if err != nil {
+	if h.RawHost, err = rig.StartRawHost(rig.HostConfig{Home: home, Tap: h.hear}); err != nil {
 		return nil, err
 	}
-	go h.read(out)
-	reply, err := h.call("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
-	h.handshake = reply.at.Sub(began)
-	if err != nil {
+	if err := h.Handshake(); err != nil {
 		h.Kill()
+		return nil, err
 	}
-	return h, err
+	h.handshake = (<-h.replies).at.Sub(began)
+	return h, nil
 }
 
-func (h *host) send(method, params string) {
-	fmt.Fprintf(h.in, `{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`+"\n", method, params) // a failure shows as no reply
-}
-
-func (h *host) call(method, params string) (heard, error) {
-	h.send(method, params)
-	return await(h.replies, rig.Patience, "the plugin's reply")
-}
-
-// read answers an update by reading the corrections, as an adapter does.
-func (h *host) read(out io.Reader) {
-	for lines := bufio.NewScanner(out); lines.Scan(); {
-		var m struct {
-			Method string
-			Result struct{ Contents, Content []struct{ Text string } }
+// hear answers an update by reading the corrections, as an adapter does.
+func (h *host) hear(line rig.Line) {
+	if !line.FromPlugin {
+		return
+	}
+	var m struct {
+		Method string
+		Result struct{ Contents, Content []struct{ Text string } }
+	}
+	_ = json.Unmarshal(line.Data, &m) // the words are checked by whoever waits for them
+	switch m.Method {
+	case "notifications/resources/updated":
+		_, read := h.ReadRequest(rig.Corrections)
+		_ = h.Send(read) // a failure shows as no reply
+	case "":
+		reply := heard{at: time.Now()}
+		for _, item := range append(m.Result.Contents, m.Result.Content...) {
+			reply.text += item.Text
 		}
-		_ = json.Unmarshal(lines.Bytes(), &m) // the words are checked by whoever waits for them
-		switch m.Method {
-		case "notifications/resources/updated":
-			h.send("resources/read", `{"uri":"`+rig.Corrections+`"}`)
-		case "":
-			reply := heard{at: time.Now()}
-			for _, item := range append(m.Result.Contents, m.Result.Content...) {
-				reply.text += item.Text
-			}
-			h.replies <- reply
-		}
+		h.replies <- reply
 	}
 }
 
 func (h *host) ask() (heard, error) {
-	return h.call("tools/call", `{"name":"get_instruction","arguments":{"topic":"`+topic+`"}}`)
+	_, call := h.ToolRequest("get_instruction", map[string]any{"topic": topic})
+	_ = h.Send(call) // a failure shows as no reply
+	return await(h.replies, rig.Patience, "the plugin's reply")
 }
 
 func (h *host) tell() error {
@@ -135,8 +114,11 @@ func (h *host) tell() error {
 	}); err != nil {
 		return err
 	}
-	_, err := h.call("resources/subscribe", `{"uri":"`+rig.Corrections+`"}`)
-	return err
+	if err := h.Subscribe(rig.Corrections); err != nil {
+		return err
+	}
+	<-h.replies // the subscription's
+	return nil
 }
 
 // timeRetraction returns how long a change takes to become the right retraction in the host's hands.
@@ -159,7 +141,4 @@ func (h *host) timeRetraction(url string) (time.Duration, error) {
 	return reply.at.Sub(began), err
 }
 
-func (h *host) close() {
-	_ = h.in.Close()
-	_ = h.Wait()
-}
+func (h *host) close() { _ = h.Hangup() }

@@ -179,15 +179,15 @@ func (h *host) rouse() {
 
 // speak makes a call and, for a host that reports, says what became of the reply.
 func (h *host) speak(e history.Event, tool string) {
-	method, params := "resources/read", map[string]any{"uri": h.uri(e.Topic)}
+	id, line := h.plugin.ReadRequest(h.uri(e.Topic))
 	if e.Kind == history.Tool {
 		arguments := map[string]any{}
 		if e.Topic != "" {
 			arguments["topic"] = e.Topic
 		}
-		method, params = "tools/call", map[string]any{"name": tool, "arguments": arguments}
+		id, line = h.plugin.ToolRequest(tool, arguments)
 	}
-	reply := h.call(e, method, params)
+	reply := h.call(e, id, line)
 	if reply.PlaybackID == "" {
 		return
 	}
@@ -196,8 +196,8 @@ func (h *host) speak(e history.Event, tool string) {
 		playback = pick(h.random, []string{"interrupted", "not_started", ""})
 	}
 	if playback != "" {
-		h.call(history.Event{Kind: history.Report, Playback: playback},
-			"tools/call", map[string]any{"name": "report_playback", "arguments": map[string]any{"id": reply.PlaybackID, "outcome": playback}})
+		id, line = h.plugin.ToolRequest("report_playback", map[string]any{"id": reply.PlaybackID, "outcome": playback})
+		h.call(history.Event{Kind: history.Report, Playback: playback}, id, line)
 	}
 	// Only an interruption is notified again. Otherwise the host knows what it left unsaid.
 	if playback == "" || playback == "not_started" {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -39,20 +38,7 @@ func (h *host) launch() error {
 	case polling:
 		return nil
 	}
-	if h.config.Era == rig.Modern {
-		_, listen := plugin.Request("subscriptions/listen", map[string]any{"notifications": map[string]any{"resourceSubscriptions": uris}})
-		return plugin.Send(listen)
-	}
-	for _, uri := range uris {
-		answer, err := plugin.Call("resources/subscribe", map[string]any{"uri": uri})
-		if answer.Error != nil {
-			err = answer.Error
-		}
-		if err != nil {
-			return fmt.Errorf("subscribe to %s: %w", uri, err)
-		}
-	}
-	return nil
+	return plugin.Subscribe(uris...)
 }
 
 // bury returns once all that the plugin wrote is in the history.
@@ -78,8 +64,7 @@ func (h *host) record(e history.Event) {
 }
 
 // call returns the zero Reply if the plugin died first.
-func (h *host) call(e history.Event, method string, params map[string]any) rig.Reply {
-	id, line := h.plugin.Request(method, params)
+func (h *host) call(e history.Event, id int, line string) rig.Reply {
 	e.Invoked = h.world.recorder.now()
 	h.mu.Lock()
 	h.pending = &pendingCall{id, e}
@@ -90,7 +75,7 @@ func (h *host) call(e history.Event, method string, params map[string]any) rig.R
 		return reply
 	case <-h.plugin.Done():
 	case <-time.After(rig.Patience):
-		h.world.fail(fmt.Errorf("%s: no answer to %s in %v", h.name, method, rig.Patience))
+		h.world.fail(fmt.Errorf("%s: no answer to a %s in %v", h.name, e.Kind, rig.Patience))
 	}
 	h.plugin.Kill()
 	select {
@@ -112,13 +97,8 @@ func (h *host) hear(line rig.Line) {
 		return
 	}
 	m, now := line.Message(), h.world.recorder.now()
-	if m.Method == "notifications/resources/updated" {
-		var update struct {
-			URI  string
-			Meta map[string]any `json:"_meta"`
-		}
-		h.world.fail(json.Unmarshal(m.Params, &update))
-		e := history.Event{Kind: history.Notified, Invoked: now, Returned: now, Text: update.URI, Owed: update.Meta["unsay/owed"] == true}
+	if update, ok := m.Update(); ok {
+		e := history.Event{Kind: history.Notified, Invoked: now, Returned: now, Text: update.URI, Owed: update.Owed}
 		if update.URI != rig.Corrections {
 			e.Topic = path.Base(update.URI)
 		}

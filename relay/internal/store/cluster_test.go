@@ -2,8 +2,6 @@ package store_test
 
 import (
 	"fmt"
-	"net"
-	"strings"
 	"testing"
 
 	"github.com/unsay/unsay/internal/redistest"
@@ -12,29 +10,10 @@ import (
 	"github.com/unsay/unsay/shared/wire"
 )
 
-func startCluster(t *testing.T) (url string) {
-	var servers []*redistest.Server
-	for _, slots := range [][2]int{{0, 5460}, {5461, 10922}, {10923, 16383}} {
-		bus := redistest.FreePort(t)
-		server := redistest.StartServer(t, "--cluster-enabled", "yes", "--cluster-port", bus)
-		server.Do("CLUSTER", "ADDSLOTSRANGE", slots[0], slots[1])
-		host, port, _ := net.SplitHostPort(server.Addr)
-		for _, earlier := range servers {
-			earlier.Do("CLUSTER", "MEET", host, port, bus)
-		}
-		servers = append(servers, server)
-	}
-	for _, server := range servers {
-		redistest.Eventually(t, "the cluster forms", func() bool {
-			return strings.Contains(fmt.Sprint(server.Do("CLUSTER", "INFO")), "cluster_state:ok")
-		})
-	}
-	return "redis+cluster://" + servers[0].Addr
-}
-
 func TestEveryOperationWorksOnACluster(t *testing.T) {
 	t.Parallel()
-	w, ctx := storetest.Redis(t, startCluster(t)), t.Context()
+	url, _ := redistest.StartCluster(t)
+	w, ctx := storetest.Redis(t, url), t.Context()
 	device := w.Device(false)
 	feeds := []*store.Feed{w.Store.Feed(device.Member, patient)}
 	for i := range 12 {

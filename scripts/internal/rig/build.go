@@ -50,6 +50,26 @@ func newBinary(name, pkg, tags string) *Binary {
 // Path builds the binary if need be, and returns where it is.
 func (b *Binary) Path() (string, error) { return b.path() }
 
+// Command prepares the binary to be given to Start or Run.
+func (b *Binary) Command(args ...string) (*exec.Cmd, error) {
+	path, err := b.Path()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(path, args...)
+	cmd.Env = Environ()
+	return cmd, nil
+}
+
+// Run runs the binary to its end, as the function Run does.
+func (b *Binary) Run(args ...string) (Output, error) {
+	cmd, err := b.Command(args...)
+	if err != nil {
+		return Output{Code: -1}, err
+	}
+	return Run(cmd)
+}
+
 // build keeps one folder of binaries for each checkout, so that the go command
 // finds them up to date and links again only when a source has changed.
 func build(file, pkg, tags string) (string, error) {

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
@@ -31,11 +29,16 @@ type Update struct {
 	URI  string
 	Owed bool
 	Meta map[string]any
-	At   time.Time // when the SDK handed it over
+	At   time.Time // when it was handed over
 }
 
-// Host is the real plugin behind the official Go SDK. Changes to its HostConfig
-// take effect at the next Restart. Calls may be concurrent, but not with Restart.
+func newUpdate(uri string, meta map[string]any) Update {
+	return Update{uri, meta["unsay/owed"] == true, meta, time.Now()}
+}
+
+// Host is the real plugin behind the official Go SDK, which makes every use a check
+// against an independent client. Changes to its HostConfig take effect at the next
+// Restart. Calls may be concurrent, but not with Restart.
 type Host struct {
 	HostConfig
 	*Plugin // the latest run
@@ -152,15 +155,7 @@ func (h *Host) Subscribe(uri string) error {
 	if err := h.Session.Subscribe(ctx, &mcp.SubscribeParams{URI: uri}); err != nil || h.Era != Modern {
 		return err
 	}
-	ack, err := h.AwaitMessage("the listen's acknowledgement", from, func(m Message) bool { return m.Method == methodAck })
-	if err != nil {
-		return err
-	}
-	var params struct{ Notifications mcp.NotificationSubscriptions }
-	if json.Unmarshal(ack.Params, &params) != nil || !slices.Contains(params.Notifications.ResourceSubscriptions, uri) {
-		return ErrRefused
-	}
-	return nil
+	return h.awaitListen(from, uri)
 }
 
 // NextUpdate waits for the first update of uri that it has not yet returned.
@@ -202,7 +197,7 @@ func (h *Host) ListChanges() int { return len(h.inbox.listChanges.all()) }
 func (in *inbox) handlers() *mcp.ClientOptions {
 	return &mcp.ClientOptions{
 		ResourceUpdatedHandler: func(_ context.Context, req *mcp.ResourceUpdatedNotificationRequest) {
-			in.updates.add(Update{req.Params.URI, req.Params.Meta["unsay/owed"] == true, req.Params.Meta, time.Now()})
+			in.updates.add(newUpdate(req.Params.URI, req.Params.Meta))
 		},
 		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { in.listChanges.add(time.Now()) },
 	}

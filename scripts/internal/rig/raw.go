@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 )
 
-// RawHost talks to the plugin line by line, for what an SDK would hide or refuse to send.
+// RawHost is the MCP client of the scripts. It talks to the plugin line by line,
+// for what an SDK would hide, refuse to send, or add to a measured time.
 type RawHost struct {
 	*Plugin
 	Log    Log
@@ -68,6 +71,66 @@ func (h *RawHost) Request(method string, params map[string]any) (id int, line st
 	maps.Copy(all, params)
 	id = int(h.lastID.Add(1))
 	return id, encode(map[string]any{"jsonrpc": "2.0", "id": id, "method": method, "params": all})
+}
+
+// ReadRequest is Request for a resource.
+func (h *RawHost) ReadRequest(uri string) (id int, line string) {
+	return h.Request("resources/read", map[string]any{"uri": uri})
+}
+
+// ToolRequest is Request for a tool.
+func (h *RawHost) ToolRequest(tool string, args map[string]any) (id int, line string) {
+	return h.Request("tools/call", map[string]any{"name": tool, "arguments": args})
+}
+
+// Subscribe returns once the subscriptions are in force, or with a refusal.
+func (h *RawHost) Subscribe(uris ...string) error {
+	if h.era == Modern {
+		from := len(h.Lines())
+		_, listen := h.Request("subscriptions/listen", map[string]any{"notifications": map[string]any{"resourceSubscriptions": uris}})
+		if err := h.Send(listen); err != nil {
+			return err
+		}
+		return h.awaitListen(from, uris...)
+	}
+	for _, uri := range uris {
+		answer, err := h.Call("resources/subscribe", map[string]any{"uri": uri})
+		if answer.Error != nil {
+			err = answer.Error
+		}
+		if err != nil {
+			return fmt.Errorf("subscribe to %s: %w", uri, err)
+		}
+	}
+	return nil
+}
+
+// awaitListen requires the first acknowledgement at or after index from of Lines to hold these URIs.
+func (p *Plugin) awaitListen(from int, uris ...string) error {
+	ack, err := p.AwaitMessage("the listen's acknowledgement", from, func(m Message) bool { return m.Method == methodAck })
+	if err != nil {
+		return err
+	}
+	var params struct {
+		Notifications struct{ ResourceSubscriptions []string }
+	}
+	missing := func(uri string) bool { return !slices.Contains(params.Notifications.ResourceSubscriptions, uri) }
+	if json.Unmarshal(ack.Params, &params) != nil || slices.ContainsFunc(uris, missing) {
+		return ErrRefused
+	}
+	return nil
+}
+
+// Update reads m as a notification that a resource changed, if it is one.
+func (m Message) Update() (update Update, ok bool) {
+	var params struct {
+		URI  string
+		Meta map[string]any `json:"_meta"`
+	}
+	if m.Method != methodUpdated || json.Unmarshal(m.Params, &params) != nil {
+		return Update{}, false
+	}
+	return newUpdate(params.URI, params.Meta), true
 }
 
 // Notification returns a notification to Send.

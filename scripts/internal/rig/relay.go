@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/unsay/unsay/internal/testbed"
 )
 
 // RelayConfig says how to run a relay.
@@ -72,7 +74,7 @@ func (r *Relay) Start() error {
 	}
 	cmd.Env = append(cmd.Env, r.Env...)
 	cmd.Stdout, cmd.Stderr = &r.Stdout, &r.Log
-	p, match, err := startServer(cmd, &r.Stdout, &r.Log, listening)
+	p, match, err := testbed.StartServer(cmd, &r.Stdout, &r.Log, listening)
 	if err != nil {
 		return err
 	}

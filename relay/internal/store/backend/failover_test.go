@@ -1,22 +1,24 @@
 package backend_test
 
 import (
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/unsay/unsay/internal/redistest"
+	"github.com/unsay/unsay/internal/testbed"
 	"github.com/unsay/unsay/relay/internal/store/backend"
 )
 
 // wantNothingAcknowledged writes with the replica cut off. The retries write
 // nothing, and come on connections that never saw the first attempt.
-func wantNothingAcknowledged(t *testing.T, url, key string, link *redistest.Link) {
+func wantNothingAcknowledged(t *testing.T, url, key string, link *testbed.Proxy) {
 	t.Helper()
 	first, other := open(t, url, 1), open(t, url, 1)
 	mustWrite(t, first, key, "replicated")
 	mustWrite(t, other, key, "replicated")
-	link.Silent.Store(true)
+	link.BlackHole()
 	wantUnknown(t, write(t, first, key, "alone"))
 	var retries sync.WaitGroup
 	for _, b := range []*backend.Redis{first, other, other, other, other, open(t, url, 1)} {
@@ -44,7 +46,7 @@ func TestFailoverLosesNothingThatWasAcknowledged(t *testing.T) {
 func TestFailoverBySentinelIsFollowed(t *testing.T) {
 	t.Parallel()
 	master := redistest.StartServer(t)
-	replica := redistest.StartServer(t, "--replicaof", "127.0.0.1", master.Port)
+	replica := redistest.StartServer(t, "--replicaof", "127.0.0.1", strconv.Itoa(master.Port))
 	master.AwaitReplica("probe")
 	master.Do("CONFIG", "SET", "requirepass", "data")
 	replica.Do("CONFIG", "SET", "requirepass", "data", "masterauth", "data")
@@ -80,8 +82,8 @@ func TestFailoverInAClusterWaitsOnTheShardThatWrote(t *testing.T) {
 	t.Parallel()
 	url, masters := redistest.StartCluster(t)
 	const key = "unsay:{b}:k" // slot 3300, on the first master
-	replica := redistest.StartClusterNode(t)
-	replica.Meet(masters[0])
+	replica := redistest.StartServer(t, "--cluster-enabled", "yes")
+	replica.Do("CLUSTER", "MEET", "127.0.0.1", masters[0].Port)
 	redistest.Eventually(t, "the replica to join", func() bool {
 		return replica.Client.ClusterReplicate(t.Context(), masters[0].Do("CLUSTER", "MYID").(string)).Err() == nil
 	})

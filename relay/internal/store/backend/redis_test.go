@@ -140,12 +140,12 @@ func TestALostReplyIsAnUnknownOutcome(t *testing.T) {
 	b := open(t, "redis://"+link.Addr, 0)
 	mustWrite(t, b, "k", "first")
 
-	link.Deaf.Store(true)
+	link.DropReplies(true)
 	wantUnknown(t, write(t, b, "k", "second")) // with no deadline of its own
 	if got := server.Do("GET", "k"); got != "second" {
 		t.Errorf("Redis holds %v: the test did not lose only the reply", got)
 	}
-	link.Deaf.Store(false)
+	link.DropReplies(false)
 	mustWrite(t, b, "k", "second")
 }
 
@@ -153,7 +153,7 @@ func TestADeadlineBoundsCallsOnASilentLink(t *testing.T) {
 	t.Parallel()
 	link := redistest.NewLink(t, redistest.StartServer(t).Addr)
 	b := open(t, "redis://"+link.Addr+"?read_timeout=1h", 0)
-	link.Silent.Store(true)
+	link.BlackHole()
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
 	var callers sync.WaitGroup

@@ -10,11 +10,11 @@
 package rigtest
 
 import (
-	"errors"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/unsay/unsay/internal/redistest"
 	"github.com/unsay/unsay/scripts/internal/rig"
 )
 
@@ -88,10 +88,7 @@ func Redis(t testing.TB, config rig.RedisConfig) *rig.Redis {
 		config.Dir = t.TempDir()
 	}
 	redis, err := rig.StartRedis(config)
-	if errors.Is(err, rig.ErrNoRedis) {
-		Missing(t, err)
-	}
-	Check(t, err)
+	redistest.Check(t, err)
 	t.Cleanup(redis.Close)
 	return redis
 }

@@ -1,4 +1,4 @@
-package rig
+package testbed
 
 import (
 	"errors"
@@ -17,26 +17,6 @@ import (
 // Environ returns this process's environment without Unsay's own settings.
 func Environ() []string {
 	return slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(strings.ToUpper(v), "UNSAY_") })
-}
-
-// Command prepares the binary to be given to Start or Run.
-func (b *Binary) Command(args ...string) (*exec.Cmd, error) {
-	path, err := b.Path()
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.Command(path, args...)
-	cmd.Env = Environ()
-	return cmd, nil
-}
-
-// Run runs the binary to its end, as the function Run does.
-func (b *Binary) Run(args ...string) (Output, error) {
-	cmd, err := b.Command(args...)
-	if err != nil {
-		return Output{Code: -1}, err
-	}
-	return Run(cmd)
 }
 
 // Output is what a finished command left.
@@ -163,9 +143,9 @@ func (p *Process) Stop() error {
 	return p.Wait()
 }
 
-// startServer starts cmd and waits for ready to match what it adds to watched.
+// StartServer starts cmd and waits for ready to match what it adds to watched.
 // It returns the submatches. A failure quotes what it added to log.
-func startServer(cmd *exec.Cmd, watched, log *Log, ready *regexp.Regexp) (*Process, []string, error) {
+func StartServer(cmd *exec.Cmd, watched, log *Log, ready *regexp.Regexp) (*Process, []string, error) {
 	from, logFrom := len(watched.String()), len(log.String())
 	p, err := Start(cmd)
 	if err != nil {

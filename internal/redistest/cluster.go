@@ -1,10 +1,12 @@
-package rig
+package redistest
 
 import (
 	"errors"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/unsay/unsay/internal/testbed"
 )
 
 const clusterSlots = 16384
@@ -15,8 +17,8 @@ type Cluster struct {
 	Masters []*Redis
 }
 
-// StartCluster returns once every slot is served, with its files under dir.
-func StartCluster(dir string) (_ *Cluster, err error) {
+// LaunchCluster returns once every slot is served, with its files under dir.
+func LaunchCluster(dir string) (_ *Cluster, err error) {
 	const masters = 3
 	c := &Cluster{}
 	defer func() {
@@ -25,7 +27,7 @@ func StartCluster(dir string) (_ *Cluster, err error) {
 		}
 	}()
 	for i := range masters {
-		master, err := StartRedis(RedisConfig{Dir: filepath.Join(dir, strconv.Itoa(i)), Config: "cluster-enabled yes"})
+		master, err := Launch(Config{Dir: filepath.Join(dir, strconv.Itoa(i)), Settings: replicating + "cluster-enabled yes"})
 		if err != nil {
 			return nil, err
 		}
@@ -41,7 +43,7 @@ func StartCluster(dir string) (_ *Cluster, err error) {
 		}
 	}
 	c.URL = "redis+cluster://" + c.Masters[0].Addr
-	return c, Until("the cluster to form", func() bool {
+	return c, testbed.Until("the cluster to form", func() bool {
 		for _, master := range c.Masters {
 			if info, _ := master.Do("CLUSTER", "INFO").Text(); !strings.Contains(info, "cluster_state:ok") {
 				return false

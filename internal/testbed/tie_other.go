@@ -1,6 +1,6 @@
 //go:build !linux && !windows
 
-package rig
+package testbed
 
 import (
 	"io"

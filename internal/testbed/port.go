@@ -1,4 +1,4 @@
-package rig
+package testbed
 
 import (
 	"errors"
@@ -17,7 +17,7 @@ const firstPort, portCount = 12000, 10000
 // process's sockets, and would keep a probe's port busy.
 var probing sync.RWMutex
 
-// Port is a loopback TCP port that no other rig, in any process, will hand out.
+// Port is a loopback TCP port that no other caller, in any process, will hand out.
 type Port struct {
 	Number int
 	Addr   string // 127.0.0.1:Number

@@ -1,4 +1,4 @@
-package rig
+package testbed
 
 import (
 	"bytes"
@@ -18,6 +18,7 @@ type Proxy struct {
 	listener net.Listener
 	delay    atomic.Int64
 	accepted atomic.Int64
+	deaf     atomic.Bool
 	running  sync.WaitGroup
 
 	mu     sync.Mutex
@@ -79,6 +80,9 @@ func (p *Proxy) Accepted() int { return int(p.accepted.Load()) }
 
 // SetDelay holds all bytes back for d, each way.
 func (p *Proxy) SetDelay(d time.Duration) { p.delay.Store(int64(d)) }
+
+// DropReplies discards what the target sends, or stops doing so. Neither end is told.
+func (p *Proxy) DropReplies(drop bool) { p.deaf.Store(drop) }
 
 // SetTarget sends later connections elsewhere.
 func (p *Proxy) SetTarget(target string) {
@@ -189,7 +193,7 @@ func (p *Proxy) pump(l *link, from, to net.Conn) {
 	})
 	for c := range queue {
 		time.Sleep(time.Until(c.due))
-		if !l.dead.Load() {
+		if dropped := l.dead.Load() || to == l.near && p.deaf.Load(); !dropped {
 			_, _ = to.Write(c.data) // a broken connection ends the other pump, which closes the link
 		}
 	}

@@ -1,4 +1,4 @@
-package rig
+package redistest
 
 import (
 	"context"
@@ -9,13 +9,15 @@ import (
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/unsay/unsay/internal/testbed"
 )
 
 // Do sends one command on a connection of its own, which no fault can have spoiled.
 func (r *Redis) Do(args ...any) *redis.Cmd {
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), testbed.Patience)
 	defer cancel()
-	client := redis.NewClient(&redis.Options{Addr: r.Addr, Protocol: 2, MaxRetries: -1, ReadTimeout: Patience, DisableIdentity: true})
+	client := redis.NewClient(&redis.Options{Addr: r.Addr, Protocol: 2, MaxRetries: -1, ReadTimeout: testbed.Patience, DisableIdentity: true})
 	defer client.Close()
 	return client.Do(ctx, args...)
 }
@@ -34,15 +36,15 @@ func (r *Redis) Info() map[string]string {
 // replicating stops a primary from waiting for more replicas before it feeds the first.
 const replicating = "repl-diskless-sync-delay 0\nrepl-ping-replica-period 1\n"
 
-// StartReplica starts a replica of primary that reaches it at addr, which may be
+// LaunchReplica starts a replica of primary that reaches it at addr, which may be
 // a proxy's, and returns once it has caught up.
-func StartReplica(config RedisConfig, primary *Redis, addr string) (*Redis, error) {
+func LaunchReplica(config Config, primary *Redis, addr string) (*Redis, error) {
 	if err := primary.Do("CONFIG", "SET", "repl-diskless-sync-delay", "0").Err(); err != nil {
 		return nil, err
 	}
-	config.Config += "\n" + replicating
+	config.Settings += "\n" + replicating
 	config.Args = slices.Concat(config.Args, replicaOf(addr))
-	replica, err := StartRedis(config)
+	replica, err := Launch(config)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +63,7 @@ func replicaOf(addr string) []string {
 // CatchUp waits until the replica has, on disk, all that primary held at the call.
 func (r *Redis) CatchUp(primary *Redis) error {
 	var want int64 = -1
-	err := Until("the replica to catch up", func() bool {
+	err := testbed.Until("the replica to catch up", func() bool {
 		info, source := r.Info(), primary.Info()
 		if info["master_link_status"] != "up" || info["master_replid"] != source["master_replid"] || !strings.Contains(source["slave0"], "state=online") {
 			return false
@@ -78,7 +80,7 @@ func (r *Redis) CatchUp(primary *Redis) error {
 	return nil
 }
 
-func tail(log *Log) string {
+func tail(log *testbed.Log) string {
 	text := log.String()
 	return text[max(0, len(text)-2000):]
 }

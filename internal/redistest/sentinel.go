@@ -1,4 +1,4 @@
-package rig
+package redistest
 
 import (
 	"errors"
@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/unsay/unsay/internal/testbed"
 )
 
 const (
@@ -28,11 +30,11 @@ type Sentinel struct {
 // Fronted is a Redis that announces a proxy's address as its own.
 type Fronted struct {
 	*Redis
-	Front *Proxy
+	Front *testbed.Proxy
 }
 
-// StartSentinel starts the group, with its files under dir.
-func StartSentinel(dir string) (_ *Sentinel, err error) {
+// LaunchSentinel starts the group, with its files under dir.
+func LaunchSentinel(dir string) (_ *Sentinel, err error) {
 	s := &Sentinel{}
 	defer func() {
 		if err != nil {
@@ -45,7 +47,7 @@ func StartSentinel(dir string) (_ *Sentinel, err error) {
 	if s.Replica, err = s.startServer(filepath.Join(dir, "b"), replicaOf(s.Primary.Front.Addr)); err != nil {
 		return nil, err
 	}
-	s.watcher, err = StartRedis(RedisConfig{Dir: filepath.Join(dir, "sentinel"), Args: []string{"--sentinel"}, Config: fmt.Sprintf(
+	s.watcher, err = Launch(Config{Dir: filepath.Join(dir, "sentinel"), Args: []string{"--sentinel"}, Settings: fmt.Sprintf(
 		"sentinel monitor %[1]s %[2]s 1\nsentinel down-after-milliseconds %[1]s %[3]d\nsentinel failover-timeout %[1]s 30000",
 		masterName, strings.Replace(s.Primary.Front.Addr, ":", " ", 1), neverDown)})
 	if err != nil {
@@ -60,13 +62,13 @@ func StartSentinel(dir string) (_ *Sentinel, err error) {
 }
 
 func (s *Sentinel) startServer(dir string, args []string) (*Fronted, error) {
-	front, err := StartProxy("")
+	front, err := testbed.StartProxy("")
 	if err != nil {
 		return nil, err
 	}
 	s.closers = append(s.closers, front.Close)
 	_, port, _ := net.SplitHostPort(front.Addr)
-	server, err := StartRedis(RedisConfig{Dir: dir, Args: args, Config: replicating + "replica-announce-port " + port})
+	server, err := Launch(Config{Dir: dir, Args: args, Settings: replicating + "replica-announce-port " + port})
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +95,7 @@ func (s *Sentinel) rediscover() error {
 	if err := s.watcher.Do("SENTINEL", "RESET", masterName).Err(); err != nil {
 		return err
 	}
-	return Until("the Sentinel to find the replica", func() bool {
+	return testbed.Until("the Sentinel to find the replica", func() bool {
 		replicas, _ := s.watcher.Do("SENTINEL", "REPLICAS", masterName).Slice()
 		return strings.Contains(fmt.Sprint(replicas), "master-link-status ok")
 	})
@@ -103,7 +105,7 @@ func (s *Sentinel) rediscover() error {
 // brings the old primary back as its replica. Call CutReplication first.
 func (s *Sentinel) Failover() error {
 	s.Primary.Kill()
-	err := Until("the Sentinel to promote the replica", func() bool {
+	err := testbed.Until("the Sentinel to promote the replica", func() bool {
 		master, _ := s.watcher.Do("SENTINEL", "MASTER", masterName).Slice()
 		_, port, _ := net.SplitHostPort(s.Replica.Front.Addr)
 		promoted := strings.Contains(fmt.Sprint(master), " port "+port+" ")
