@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/dialogue"
 	"github.com/unsay/unsay/shared/speech"
 )
 
@@ -82,16 +83,9 @@ func checkState(v device.View, home string) check {
 		if !t.Sound() {
 			doubtful = append(doubtful, t.ID)
 		}
-		for _, l := range v.Ledger.Listeners() {
-			if l.Owed(t) {
-				owed++
-			}
-		}
 	}
 	for _, l := range v.Ledger.Listeners() {
-		if l.Gap() {
-			owed++
-		}
+		owed += dialogue.CountOwed(v, l)
 	}
 	detail := fmt.Sprintf("topics: %d, corrections owed: %d, in %s", len(v.Plan.Topics()), owed, home)
 	switch {

@@ -144,7 +144,7 @@ func (c *connection) receive(frame wire.Frame) error {
 		// A push does not confirm: it was the head once, but a later one may have been lost.
 		c.fresh.confirm(c.answered, heard)
 	}
-	c.Announce()
+	c.wakeWatchers()
 	return err
 }
 
@@ -177,7 +177,7 @@ func (c *connection) commit(v View, at time.Time) {
 		touched = append(touched, v.Plan.Topic(id))
 	}
 	c.receipts.Refresh(touched, at)
-	c.receipts.Skip(v.Plan.Commit(c.batch), at)
+	c.receipts.QueueSuperseded(v.Plan.Commit(c.batch), at)
 	v.Plan.Expire(at)
 }
 

@@ -145,8 +145,7 @@ func (d *Device) Watch() (changed <-chan struct{}, stop func()) {
 	}
 }
 
-// Announce signals every watcher.
-func (d *Device) Announce() {
+func (d *Device) wakeWatchers() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for c := range d.watchers {

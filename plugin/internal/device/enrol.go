@@ -55,7 +55,7 @@ func (d *Device) setEnrolment(e *enrolment) {
 	d.enrolment = e
 	d.mu.Unlock()
 	if before != nil && before.Member != e.Member {
-		d.Announce()
+		d.wakeWatchers()
 	}
 }
 

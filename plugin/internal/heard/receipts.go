@@ -81,8 +81,8 @@ func (r *Receipts) retire(old wire.Receipt, now time.Time) {
 	r.past.Put(pastKey(old), old)
 }
 
-// Skip queues receipts for revisions that were replaced on their way here.
-func (r *Receipts) Skip(revisions []record.Revision, now time.Time) {
+// QueueSuperseded queues receipts for revisions that were replaced on their way here.
+func (r *Receipts) QueueSuperseded(revisions []record.Revision, now time.Time) {
 	for _, rev := range revisions {
 		for _, l := range r.ledger.Listeners() {
 			if rev.Audience == record.User {

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/unsay/unsay/internal/durable"
 )
 
 // Home is the path of a device's folder.
@@ -73,21 +75,6 @@ func (h Home) Listeners() (names []string) {
 // Replace writes a file whole and durably, or leaves the old one. The caller
 // holds the lock that guards the file.
 func (h Home) Replace(name string, write func(io.Writer) error) error {
-	temp := h.Path(name + ".new")
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if err = errors.Join(write(f), f.Sync(), f.Close()); err == nil {
-		err = os.Rename(temp, h.Path(name))
-	}
-	if err != nil {
-		_ = os.Remove(temp)
-		return err
-	}
-	if dir, err := os.Open(string(h)); err == nil {
-		_ = dir.Sync() // Windows cannot sync a folder
-		_ = dir.Close()
-	}
-	return nil
+	durable.RemoveLeftovers(h.Path(name))
+	return durable.Replace(h.Path(name), write)
 }

@@ -7,7 +7,6 @@
 package statelog
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/unsay/unsay/internal/durable"
 	"github.com/unsay/unsay/plugin/internal/home"
 )
 
@@ -93,7 +93,8 @@ func (l *Log) Erase() error {
 		return err
 	}
 	defer unlock()
-	for _, name := range []string{madeName, fileName, fileName + ".new", damagedName} {
+	for _, name := range []string{madeName, fileName, fileName + ".new", damagedName} { // a released plugin writes through .new
+		durable.RemoveLeftovers(l.home.Path(name))
 		if err := os.Remove(l.home.Path(name)); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
@@ -224,9 +225,8 @@ func (l *Log) rewrite() error {
 	l.closeFile()
 	header := newHeader()
 	size, rows := len(header), 0
-	err := l.home.Replace(fileName, func(f io.Writer) error {
-		w := bufio.NewWriter(f)
-		_, _ = w.WriteString(header) // Flush reports it
+	err := l.home.Replace(fileName, func(w io.Writer) error {
+		_, _ = io.WriteString(w, header) // w keeps an error until it is flushed
 		for name, t := range l.tables {
 			for _, key := range t.Keys() {
 				line, err := encodeLine(map[string]map[string]any{name: {key: t.row(key)}})
@@ -237,7 +237,7 @@ func (l *Log) rewrite() error {
 				size, rows = size+len(line), rows+1
 			}
 		}
-		return w.Flush()
+		return nil
 	})
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package statelog
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -15,9 +16,10 @@ import (
 // process is one Log on a home, as each plugin process has.
 type process struct {
 	*Log
-	t       *testing.T
-	rows    *Table[int]
-	damages int
+	t         *testing.T
+	rows      *Table[int]
+	obstacles *Table[*unsavable]
+	damages   int
 }
 
 func open(t *testing.T, h home.Home) *process {
@@ -27,6 +29,7 @@ func open(t *testing.T, h home.Home) *process {
 		p.rows.Put("damaged", 1)
 	})
 	p.rows = NewTable[int](p.Log, "rows")
+	p.obstacles = NewTable[*unsavable](p.Log, "obstacles")
 	return p
 }
 
@@ -114,22 +117,22 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 	}
 }
 
+// unsavable is a row that fails every write while err is set.
+type unsavable struct{ err error }
+
+func (u *unsavable) MarshalJSON() ([]byte, error) { return []byte("null"), u.err }
+
 func TestAChangeThatCannotBeSavedIsKeptUntilItCan(t *testing.T) {
 	h := home.Home(t.TempDir())
-	obstacle := h.Path(fileName + ".new")
-	if err := os.MkdirAll(obstacle+"/x", 0o700); err != nil {
-		t.Fatal(err)
-	}
-	p := open(t, h)
+	p, row := open(t, h), &unsavable{errors.New("no room")}
 	p.do(func() {
+		p.obstacles.Put("x", row)
 		if p.rows.Put("a", 1); p.Sync() == nil {
 			t.Error("Sync claimed success")
 		}
 	})
 	p.want("a")
-	if err := os.RemoveAll(obstacle); err != nil {
-		t.Fatal(err)
-	}
+	row.err = nil
 	p.want("a")
 	open(t, h).want("a")
 }

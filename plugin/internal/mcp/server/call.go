@@ -23,8 +23,9 @@ type Call struct {
 	fetched  record.Revision // an old version that the replica no longer has
 	accepted []string        // URIs that may be subscribed to
 	serving  string          // the playback id, if the reply carries words
-	served   []mark          // the topics whose words those are
-	recut    bool            // the host reported an interruption
+	served   []sighting      // the topics whose words those are
+
+	reportedInterruption bool
 
 	// Unread is set once the reply has been counted as finished. A transport calls
 	// it on finding that the host never took the reply.
@@ -58,7 +59,7 @@ func (c *Call) Run() error {
 	}
 
 	c.consultRelay()
-	defer s.server.takeTurn()()
+	defer s.server.dialogue.TakeTurn()()
 	if c.Method == mcp.MethodNotificationCancelled && c.ID.IsNil() {
 		s.cancelled(c.Params.RequestID.String())
 		return nil
@@ -68,10 +69,10 @@ func (c *Call) Run() error {
 	}
 	switch c.Method {
 	case mcp.MethodResourcesSubscribe, mcp.MethodSubscriptionsListen:
-		s.announce() // so that the subscription starts from the present
+		s.notifyChanges() // so that the subscription starts from the present
 		return c.subscribe(c.handle())
 	case mcp.MethodResourcesList:
-		s.announce()
+		s.notifyChanges()
 	}
 	return c.deliver(c.handle())
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/dialogue"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
 )
@@ -26,7 +27,7 @@ const (
 
 // listResources names the topics without their words. With no plan there are none.
 func listResources(d *device.Device) map[string]server.ServerResource {
-	all := map[string]server.ServerResource{correctionsURI: {Resource: mcp.NewResource(correctionsURI, "corrections", mcp.WithMIMEType(plainText),
+	all := map[string]server.ServerResource{dialogue.CorrectionsURI: {Resource: mcp.NewResource(dialogue.CorrectionsURI, "corrections", mcp.WithMIMEType(plainText),
 		mcp.WithResourceDescription("Every correction owed to the listener. Subscribe; on an update, stop speaking, read it and say it word for word."))}}
 	_ = d.View(func(v device.View) {
 		for _, t := range v.Plan.Topics() {
@@ -34,7 +35,7 @@ func listResources(d *device.Device) map[string]server.ServerResource {
 			if t.Head.Audience == record.Assistant {
 				description, audience = internalDescription, audience[1:]
 			}
-			resource := mcp.NewResource(uriOf(v, t), t.ID, mcp.WithMIMEType(plainText), mcp.WithResourceDescription(description))
+			resource := mcp.NewResource(dialogue.URI(v, t), t.ID, mcp.WithMIMEType(plainText), mcp.WithResourceDescription(description))
 			resource.Title, resource.Annotations = speech.TopicName(t.ID), &mcp.Annotations{Audience: audience}
 			all[resource.URI] = server.ServerResource{Resource: resource}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/dialogue"
 	"github.com/unsay/unsay/plugin/internal/heard"
 )
 
@@ -17,18 +18,36 @@ const bargeIn = 10 * time.Second
 
 // written is a recent reply that carried words.
 type written struct {
-	request   string
-	serving   string
-	displaced heard.Displaced
-	at        time.Time
+	request string
+	reopen  func() // nil unless it was assumed finished
+	at      time.Time
+}
+
+// compose makes the call's reply, which deliver then settles.
+func (c *Call) compose(v device.View, q dialogue.Question) reply {
+	r := reply{Reply: c.session.server.dialogue.Compose(v, q)}
+	c.serving = r.Serving
+	for _, t := range r.Served {
+		c.served = append(c.served, sight(v, t))
+	}
+	if c.session.server.reports {
+		r.playbackID = r.Serving
+	}
+	return r
+}
+
+// reply is a reply as this host gets it.
+type reply struct {
+	*dialogue.Reply
+	playbackID string // only for a host that reports
 }
 
 // deliver writes a reply and settles its serving.
 func (c *Call) deliver(reply mcp.JSONRPCMessage) error {
-	s, d := c.session, c.session.server.device
+	s, talk := c.session, c.session.server.dialogue
 	if c.ctx.Err() != nil {
 		if c.serving != "" {
-			s.settle(func(v device.View) { v.Heard.Report(c.serving, heard.NotStarted, false) })
+			talk.Abandon(c.serving)
 		}
 		return nil
 	}
@@ -36,21 +55,21 @@ func (c *Call) deliver(reply mcp.JSONRPCMessage) error {
 	if err := c.write(reply); err != nil {
 		return err
 	}
-	if c.recut {
-		s.announceCorrections()
+	if c.reportedInterruption {
+		s.notifyCorrections()
 	}
 	if c.serving == "" {
 		return nil
 	}
 	s.learn(c.served)
-	w := written{request: c.ID.String(), serving: c.serving, at: time.Now()}
+	w := written{request: c.ID.String(), at: time.Now()}
 	if s.server.reports || s.departing.Load() {
-		d.LedgerChanged()
+		talk.AwaitReport()
 	} else {
-		s.settle(func(v device.View) { w.displaced, _ = v.Heard.Report(c.serving, heard.Finished, false) })
+		w.reopen = talk.AssumeFinished(c.serving)
 		c.Unread = func() {
-			defer s.server.takeTurn()()
-			s.reopen(w)
+			defer talk.TakeTurn()()
+			w.reopen()
 		}
 	}
 	s.dropOldReplies()
@@ -64,14 +83,6 @@ func (s *Session) dropOldReplies() {
 	}
 }
 
-func (s *Session) settle(change func(device.View)) {
-	d := s.server.device
-	if err := d.View(change); err != nil {
-		d.Log.Warn("cannot record a reply's outcome; a correction may be repeated", "error", err)
-	}
-	d.LedgerChanged()
-}
-
 // cancelled ends a listen, or treats a reply that has just gone out as interrupted.
 func (s *Session) cancelled(request string) {
 	delete(s.listens, request)
@@ -82,41 +93,29 @@ func (s *Session) cancelled(request string) {
 	}
 	w := s.recent[i]
 	s.recent = slices.Delete(s.recent, i, i+1)
-	if !s.server.reports {
-		s.reopen(w)
+	if w.reopen != nil {
+		w.reopen()
 	}
-	s.announceCorrections()
-}
-
-func (s *Session) reopen(w written) {
-	s.settle(func(v device.View) { _ = v.Heard.Reopen(w.serving, w.displaced) }) // it is owed in memory either way
+	s.notifyCorrections()
 }
 
 // reportPlayback answers host code, not a listener, so it carries no correction.
 func reportPlayback(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	c := callFrom(ctx)
 	id, outcome := request.GetString("id", ""), heard.Outcome(request.GetString("outcome", ""))
-	result := toolResult{fields: map[string]any{"corrections": []correction{}, "confirmed": false}}
+	result := toolResult{fields: map[string]any{"corrections": []dialogue.Correction{}, "confirmed": false}}
 	if id == "" || !slices.Contains([]heard.Outcome{heard.Finished, heard.Interrupted, heard.NotStarted}, outcome) {
 		return result.fail("Nothing was recorded. Pass id, a reply's playbackId, and outcome: finished, interrupted or not_started.").encode(), nil
 	}
-	d := c.session.server.device
-	err := d.View(func(v device.View) {
-		_, known := v.Heard.Report(id, outcome, true)
-		owed := len(owedTopics(v))
-		if v.Heard.Gap() {
-			owed++
-		}
-		result.fields["owed"], result.fields["known"], result.fields["confirmed"] = owed, known, v.Confirmed
-		result.text = fmt.Sprintf("Recorded. Corrections owed: %d.", owed)
-		if !known {
-			result.text = fmt.Sprintf("No reply is waiting on that id: it is mistyped, or a later one has replaced it. Corrections owed: %d.", owed)
-		}
-	})
+	after, err := c.session.server.dialogue.Report(id, outcome)
 	if err != nil {
-		return result.fail(unavailable(err)).encode(), nil
+		return result.fail(dialogue.Unavailable(err)).encode(), nil
 	}
-	d.LedgerChanged()
-	c.recut = outcome == heard.Interrupted
+	result.fields["owed"], result.fields["known"], result.fields["confirmed"] = after.Owed, after.Known, after.Confirmed
+	result.text = fmt.Sprintf("Recorded. Corrections owed: %d.", after.Owed)
+	if !after.Known {
+		result.text = fmt.Sprintf("No reply is waiting on that id: it is mistyped, or a later one has replaced it. Corrections owed: %d.", after.Owed)
+	}
+	c.reportedInterruption = outcome == heard.Interrupted
 	return result.encode(), nil
 }

@@ -11,22 +11,20 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/dialogue"
 	"github.com/unsay/unsay/plugin/internal/replica"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
 )
 
-const (
-	correctionsURI = "unsay://corrections"
-	plainText      = "text/plain"
-)
+const plainText = "text/plain"
 
 // locate finds the topic that a URI names. A patient or audience that was not
 // granted is simply missing. A near miss gets the right spelling.
 func locate(v device.View, raw string) (record.URI, replica.Topic, error) {
 	tidy := strings.TrimRight(strings.ToLower(strings.TrimSpace(raw)), "/")
-	if tidy == correctionsURI {
-		return record.URI{}, replica.Topic{}, fmt.Errorf("no resource is spelled that way; use %s", correctionsURI)
+	if tidy == dialogue.CorrectionsURI {
+		return record.URI{}, replica.Topic{}, fmt.Errorf("no resource is spelled that way; use %s", dialogue.CorrectionsURI)
 	}
 	uri, _ := record.ParseURI(tidy)
 	t := v.Plan.Topic(uri.Topic)
@@ -47,7 +45,7 @@ func locate(v device.View, raw string) (record.URI, replica.Topic, error) {
 
 // subscribable returns an error unless a subscription to raw would fire.
 func subscribable(d *device.Device, raw string) (refusal error) {
-	if raw == correctionsURI {
+	if raw == dialogue.CorrectionsURI {
 		return nil
 	}
 	err := d.View(func(v device.View) {
@@ -55,11 +53,11 @@ func subscribable(d *device.Device, raw string) (refusal error) {
 		var t replica.Topic
 		uri, t, refusal = locate(v, raw)
 		if uri.Version != 0 && uri.Patient == v.Patient && t.ID != "" {
-			refusal = fmt.Errorf("a version never changes, so that subscription would never fire; use %s", uriOf(v, t))
+			refusal = fmt.Errorf("a version never changes, so that subscription would never fire; use %s", dialogue.URI(v, t))
 		}
 	})
 	if err != nil {
-		return errors.New(unavailable(err))
+		return errors.New(dialogue.Unavailable(err))
 	}
 	return refusal
 }
@@ -68,7 +66,7 @@ func (c *Call) readResource(ctx context.Context, request mcp.ReadResourceRequest
 	item := mcp.TextResourceContents{URI: request.Params.URI, MIMEType: plainText}
 	var refusal error
 	err := c.session.server.device.View(func(v device.View) {
-		if item.URI == correctionsURI {
+		if item.URI == dialogue.CorrectionsURI {
 			item.Text, item.Meta = c.readCorrections(v)
 		} else {
 			item.Text, item.Meta, refusal = c.readTopic(v, item.URI)
@@ -79,13 +77,13 @@ func (c *Call) readResource(ctx context.Context, request mcp.ReadResourceRequest
 		code = mcp.INVALID_PARAMS
 	}
 	switch {
-	case err != nil && item.URI == correctionsURI:
-		item.Text = unconfirmed(unavailable(err)).String()
-		item.Meta = map[string]any{"unsay/confirmed": false, "unsay/corrections": []correction{}}
-	case hasNoPlan(err):
-		return nil, server.NewHandlerError(rpcError{code, unavailable(err)})
+	case err != nil && item.URI == dialogue.CorrectionsURI:
+		item.Text = dialogue.UnavailableNote(err)
+		item.Meta = map[string]any{"unsay/confirmed": false, "unsay/corrections": []dialogue.Correction{}}
+	case dialogue.HasNoPlan(err):
+		return nil, server.NewHandlerError(rpcError{code, dialogue.Unavailable(err)})
 	case err != nil:
-		return nil, server.NewHandlerError(rpcError{mcp.INTERNAL_ERROR, unavailable(err)})
+		return nil, server.NewHandlerError(rpcError{mcp.INTERNAL_ERROR, dialogue.Unavailable(err)})
 	case refusal != nil:
 		return nil, server.NewHandlerError(rpcError{code, refusal.Error()})
 	}
@@ -93,13 +91,13 @@ func (c *Call) readResource(ctx context.Context, request mcp.ReadResourceRequest
 }
 
 func (c *Call) readCorrections(v device.View) (string, map[string]any) {
-	r := c.compose(v, replica.Topic{}, true)
+	r := c.compose(v, dialogue.Question{All: true})
 	meta := map[string]any{}
-	if len(r.corrections) == 1 && r.corrections[0].topic.Held() && c.serving != "" {
-		meta = r.topicMeta(r.corrections[0].topic)
+	if len(r.Corrections) == 1 && r.Corrections[0].Topic.Held() && c.serving != "" {
+		meta = r.topicMeta(r.Corrections[0].Topic)
 	}
-	meta["unsay/confirmed"], meta["unsay/corrections"] = r.noteDoubts(), r.corrections
-	return r.text(""), r.withSpeech(meta)
+	meta["unsay/confirmed"], meta["unsay/corrections"] = r.NoteDoubts(), r.Corrections
+	return r.Text(""), r.withSpeech(meta)
 }
 
 func (c *Call) readTopic(v device.View, raw string) (string, map[string]any, error) {
@@ -108,16 +106,16 @@ func (c *Call) readTopic(v device.View, raw string) (string, map[string]any, err
 	case err != nil:
 		return "", nil, err
 	case uri.Version > t.Head.Version:
-		return "", nil, fmt.Errorf("this device has no version %d; the current one is at %s", uri.Version, uriOf(v, t))
+		return "", nil, fmt.Errorf("this device has no version %d; the current one is at %s", uri.Version, dialogue.URI(v, t))
 	case uri.Version != 0 && uri.Version != t.Head.Version:
 		return c.readSuperseded(v, t, uri.Version)
 	}
-	r := c.compose(v, t, false)
+	r := c.compose(v, dialogue.Question{Topic: t})
 	meta := map[string]any{"unsay/confirmed": false}
-	if r.gives() {
+	if r.Gives() {
 		meta = r.topicMeta(t)
 	}
-	return r.text(r.instruction()), r.withSpeech(meta), nil
+	return r.Text(r.Instruction()), r.withSpeech(meta), nil
 }
 
 // readSuperseded gives an old version as history. It neither reads nor writes the ledger.
@@ -125,21 +123,21 @@ func (c *Call) readSuperseded(v device.View, t replica.Topic, version record.Ver
 	old, kept := v.Plan.Replaced(t.ID, version)
 	if !kept {
 		if old = c.fetched; old.Version != version {
-			return "", nil, fmt.Errorf("version %d is SUPERSEDED, and its words cannot be fetched from the relay now; the current one is at %s", version, uriOf(v, t))
+			return "", nil, fmt.Errorf("version %d is SUPERSEDED, and its words cannot be fetched from the relay now; the current one is at %s", version, dialogue.URI(v, t))
 		}
 	}
-	c.session.server.digression = t.ID
+	c.session.server.dialogue.Mention(t.ID)
 	lines := []string{fmt.Sprintf("[SUPERSEDED: this is version %d, of %s, and is not to be followed. Version %d replaced it. The current one is version %d, at %s]",
-		version, speech.Date(old.WrittenAt, v.Zone), version+1, t.Head.Version, uriOf(v, t))}
+		version, speech.Date(old.WrittenAt, v.Zone), version+1, t.Head.Version, dialogue.URI(v, t))}
 	if old.Audience == record.Assistant {
-		lines = []string{internalNote, lines[0]}
+		lines = []string{dialogue.InternalNote, lines[0]}
 	}
 	if old.Action == record.Withdraw {
 		lines = append(lines, "[WITHDRAWN: this version withdrew the instruction.]")
 	}
 	meta := revisionMeta(old)
 	meta["unsay/stale"], meta["unsay/confirmed"], meta["unsay/gloss"] = true, v.Confirmed && t.Sound(), []speech.Gloss{}
-	return join("\n", append(lines, old.Text)...), meta, nil
+	return dialogue.Join("\n", append(lines, old.Text)...), meta, nil
 }
 
 func revisionMeta(r record.Revision) map[string]any {
@@ -149,18 +147,18 @@ func revisionMeta(r record.Revision) map[string]any {
 	}
 }
 
-func (r *reply) topicMeta(t replica.Topic) map[string]any {
+func (r reply) topicMeta(t replica.Topic) map[string]any {
 	meta := revisionMeta(t.Head.Revision)
 	meta["unsay/state"], meta["unsay/stale"] = t.Words().State, t.Head.StaleAt(r.Now)
-	meta["unsay/confirmed"], meta["unsay/gloss"] = r.Confirmed && t.Sound(), r.glosses(t)
-	if c := r.correction(t.ID); c != nil {
-		meta["unsay/previousVersion"], meta["unsay/previousValue"] = c.previous.Version, audible(c.previous.Words())
+	meta["unsay/confirmed"], meta["unsay/gloss"] = r.Confirmed && t.Sound(), r.Glosses(t)
+	if c := r.Correction(t.ID); c != nil {
+		meta["unsay/previousVersion"], meta["unsay/previousValue"] = c.Previous.Version, dialogue.Audible(c.Previous.Words())
 	}
 	return meta
 }
 
-func (r *reply) withSpeech(meta map[string]any) map[string]any {
-	for key, value := range map[string]string{"unsay/retraction": r.retractions(" "), "unsay/speech": r.speech(), "unsay/playbackId": r.playbackID} {
+func (r reply) withSpeech(meta map[string]any) map[string]any {
+	for key, value := range map[string]string{"unsay/retraction": r.Retractions(" "), "unsay/speech": r.Speech(), "unsay/playbackId": r.playbackID} {
 		if value != "" {
 			meta[key] = value
 		}

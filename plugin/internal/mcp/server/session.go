@@ -20,10 +20,10 @@ type Session struct {
 	open map[string]*Call // requests not yet answered, by id
 
 	// The rest is guarded by the server's turn.
-	subscribed map[string]bool    // legacy subscriptions, by URI
-	listens    map[string]*listen // modern ones, by request id
-	seen       map[string]mark    // each topic as this host last knew it, by URI
-	gap        bool               // the warning of damage was owed then
+	subscribed map[string]bool     // legacy subscriptions, by URI
+	listens    map[string]*listen  // modern ones, by request id
+	seen       map[string]sighting // each topic as this host last knew it, by URI
+	gap        bool                // the warning of damage was owed then
 	recent     []written
 }
 
@@ -66,33 +66,31 @@ func (s *Session) Depart() { s.departing.Store(true) }
 
 // Remind notifies the host again of all that is owed, for a transport that may have lost a notification.
 func (s *Session) Remind() {
-	s.server.turn.Lock()
-	defer s.server.turn.Unlock()
-	for uri, owed := range s.owedURIs() {
-		if owed {
-			s.updated(uri, true)
+	s.server.dialogue.BetweenTurns(func() {
+		for uri, owed := range s.owedURIs() {
+			if owed {
+				s.updated(uri, true)
+			}
 		}
-	}
+	})
 }
 
 // Run sends notifications until ctx ends, then completes any open listens.
 func (s *Session) Run(ctx context.Context) {
 	changed, stop := s.server.device.Watch()
 	defer stop()
-	for {
-		s.server.turn.Lock()
-		if ctx.Err() != nil {
-			delete(s.server.running, s)
-			s.endListens()
-			s.server.turn.Unlock()
-			return
-		}
-		s.server.running[s] = true
-		s.announce()
-		s.server.turn.Unlock()
+	for ctx.Err() == nil {
+		s.server.dialogue.BetweenTurns(func() {
+			s.server.running[s] = true
+			s.notifyChanges()
+		})
 		select {
 		case <-changed:
 		case <-ctx.Done():
 		}
 	}
+	s.server.dialogue.BetweenTurns(func() {
+		delete(s.server.running, s)
+		s.endListens()
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/dialogue"
 	"github.com/unsay/unsay/plugin/internal/replica"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
@@ -20,10 +21,10 @@ type listen struct {
 	result mcp.JSONRPCMessage // sent if the server ends it
 }
 
-// mark is what a host knows of a topic. The revision decides whether the topic's
+// sighting is what a host knows of a topic. The revision decides whether the topic's
 // subscribers are told. Those of the corrections are told of other words, or of a
 // later serving to take back, which another session or process may have made.
-type mark struct {
+type sighting struct {
 	uri      string
 	hash     record.Hash
 	sound    bool
@@ -32,9 +33,9 @@ type mark struct {
 	owedOn   int64 // the newest reply that is owed a correction; 0 if none
 }
 
-func markOf(v device.View, t replica.Topic) mark {
-	m := mark{uri: uriOf(v, t), hash: t.Head.Hash, sound: t.Sound() && !v.Plan.Sync().Suspect, words: t.Words(), diverged: t.Diverged}
-	if owes(v, t) {
+func sight(v device.View, t replica.Topic) sighting {
+	m := sighting{uri: dialogue.URI(v, t), hash: t.Head.Hash, sound: t.Sound() && !v.Plan.Sync().Suspect, words: t.Words(), diverged: t.Diverged}
+	if dialogue.Owes(v, t) {
 		m.owedOn = v.Heard.Outdated(t).Seq
 	}
 	return m
@@ -117,31 +118,31 @@ func (s *Session) updated(uri string, owed bool) {
 func (s *Session) owedURIs() map[string]bool {
 	owed := map[string]bool{}
 	_ = s.server.device.View(func(v device.View) { // with no plan, nothing is owed
-		owed[correctionsURI] = v.Heard.Gap()
-		for _, t := range owedTopics(v) {
-			owed[uriOf(v, t)], owed[correctionsURI] = true, true
+		owed[dialogue.CorrectionsURI] = v.Heard.Gap()
+		for _, t := range dialogue.OwedTopics(v) {
+			owed[dialogue.URI(v, t)], owed[dialogue.CorrectionsURI] = true, true
 		}
 	})
 	return owed
 }
 
-// announceCorrections tells subscribers again, if anything is owed. That is in every
+// notifyCorrections tells subscribers again, if anything is owed. That is in every
 // session, because over HTTP a host may report in one and listen in another.
-func (s *Session) announceCorrections() {
-	if !s.owedURIs()[correctionsURI] {
+func (s *Session) notifyCorrections() {
+	if !s.owedURIs()[dialogue.CorrectionsURI] {
 		return
 	}
-	s.updated(correctionsURI, true)
+	s.updated(dialogue.CorrectionsURI, true)
 	for other := range s.server.running {
 		if other != s {
-			other.updated(correctionsURI, true)
+			other.updated(dialogue.CorrectionsURI, true)
 		}
 	}
 }
 
 // learn notes that the host has been handed these words, so that news of them
 // does not cut short the very reply that carries them.
-func (s *Session) learn(served []mark) {
+func (s *Session) learn(served []sighting) {
 	for _, m := range served {
 		if known, ok := s.seen[m.uri]; ok {
 			known.words, known.diverged, known.owedOn = m.words, m.diverged, m.owedOn
@@ -150,25 +151,25 @@ func (s *Session) learn(served []mark) {
 	}
 }
 
-// announce notifies the host of what has changed since it last did.
-func (s *Session) announce() {
-	before, present := s.seen, map[string]mark{}
+// notifyChanges notifies the host of what has changed since it last did.
+func (s *Session) notifyChanges() {
+	before, present := s.seen, map[string]sighting{}
 	revised, correction := map[string]bool{}, false
 	err := s.server.device.View(func(v device.View) {
 		correction, s.gap = v.Heard.Gap() && !s.gap, v.Heard.Gap()
 		for _, t := range v.Plan.Topics() {
-			m := markOf(v, t)
+			m := sight(v, t)
 			old := before[m.uri]
 			if m.hash == old.hash && m.sound == old.sound && m.diverged == old.diverged {
 				present[m.uri] = old // an end date that passes notifies nobody
 				continue
 			}
 			present[m.uri] = m
-			revised[m.uri] = owes(v, t)
+			revised[m.uri] = dialogue.Owes(v, t)
 			correction = correction || (revised[m.uri] && (!m.words.Same(old.words) || m.diverged && !old.diverged || m.owedOn > old.owedOn))
 		}
 	})
-	if err != nil && !hasNoPlan(err) {
+	if err != nil && !dialogue.HasNoPlan(err) {
 		if before == nil {
 			s.seen = present // a host that subscribes now learns nothing, so all will be news
 		}
@@ -178,7 +179,7 @@ func (s *Session) announce() {
 		return
 	}
 	if correction {
-		s.updated(correctionsURI, true)
+		s.updated(dialogue.CorrectionsURI, true)
 	}
 	for uri := range before {
 		if _, still := present[uri]; !still {

@@ -5,13 +5,14 @@ import (
 	"fmt"
 
 	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/dialogue"
 	"github.com/unsay/unsay/plugin/internal/replica"
 	"github.com/unsay/unsay/shared/wire"
 )
 
 func whatsChanged(c *Call, v device.View, arguments map[string]any) toolResult {
-	r := c.compose(v, replica.Topic{}, true)
-	confirmed, cursor := r.noteDoubts(), v.Plan.Sync().Cursor
+	r := c.compose(v, dialogue.Question{All: true})
+	confirmed, cursor := r.NoteDoubts(), v.Plan.Sync().Cursor
 	own := toolResult{fields: map[string]any{"asOf": cursor, "confirmed": confirmed}}
 	next := ""
 	if cursor != "" {
@@ -27,7 +28,7 @@ func whatsChanged(c *Call, v device.View, arguments map[string]any) toolResult {
 		if errors.Is(err, replica.ErrAhead) && !v.Confirmed {
 			err = errors.New("it is ahead of this device’s copy of the plan")
 		}
-		return r.result(own.fail(join("\n", fmt.Sprintf("That since cannot be used: %s. It must be an earlier result’s asOf, never a date or time. "+
+		return r.result(own.fail(dialogue.Join("\n", fmt.Sprintf("That since cannot be used: %s. It must be an earlier result’s asOf, never a date or time. "+
 			"Call again with no since to see every topic, or carry on from this asOf.", err), next)))
 	}
 
@@ -35,9 +36,9 @@ func whatsChanged(c *Call, v device.View, arguments map[string]any) toolResult {
 	own.fields["changed"] = changed
 	var summary, heading string
 	switch {
-	case !confirmed && len(r.corrections) == 0:
+	case !confirmed && len(r.Corrections) == 0:
 		summary = "It is not known whether what the listener was told still holds."
-	case len(r.corrections) == 0:
+	case len(r.Corrections) == 0:
 		summary = "No correction is owed."
 	}
 	switch {
@@ -48,6 +49,6 @@ func whatsChanged(c *Call, v device.View, arguments map[string]any) toolResult {
 	case confirmed:
 		heading = "No new revisions."
 	}
-	own.text = join("\n", summary, heading, lines, next)
+	own.text = dialogue.Join("\n", summary, heading, lines, next)
 	return r.result(own)
 }

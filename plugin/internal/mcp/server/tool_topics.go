@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/dialogue"
 	"github.com/unsay/unsay/plugin/internal/replica"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
@@ -34,7 +35,7 @@ func list(v device.View, topics []replica.Topic) ([]listing, string) {
 			continue // its note names it
 		}
 		l := listing{
-			Topic: t.ID, URI: uriOf(v, t), Version: t.Head.Version, State: t.Words().State, Stale: t.Head.StaleAt(v.Now), Audience: t.Head.Audience,
+			Topic: t.ID, URI: dialogue.URI(v, t), Version: t.Head.Version, State: t.Words().State, Stale: t.Head.StaleAt(v.Now), Audience: t.Head.Audience,
 			Author: t.Head.Author, ChangedAt: t.Head.WrittenAt, Age: speech.Age(v.Now.Sub(t.Head.WrittenAt)), Reconfirmed: t.Origin.Version != t.Head.Version,
 		}
 		verb := "written"
@@ -57,7 +58,7 @@ func list(v device.View, topics []replica.Topic) ([]listing, string) {
 }
 
 func listTopics(c *Call, v device.View, _ map[string]any) toolResult {
-	r := c.compose(v, replica.Topic{}, true)
+	r := c.compose(v, dialogue.Question{All: true})
 	topics, text := list(v, v.Plan.Topics())
 	switch {
 	case len(topics) > 0:
@@ -65,7 +66,7 @@ func listTopics(c *Call, v device.View, _ map[string]any) toolResult {
 	case v.Confirmed:
 		text = "The care plan has no instructions yet."
 	}
-	return r.result(toolResult{text: text, fields: map[string]any{"topics": topics, "confirmed": r.noteDoubts()}})
+	return r.result(toolResult{text: text, fields: map[string]any{"topics": topics, "confirmed": r.NoteDoubts()}})
 }
 
 // findTopic takes a topic as a person or a model might write it.
@@ -92,20 +93,20 @@ func findTopic(v device.View, typed string) replica.Topic {
 func getInstruction(c *Call, v device.View, arguments map[string]any) toolResult {
 	typed, _ := arguments["topic"].(string)
 	t := findTopic(v, typed)
-	r := c.compose(v, t, true)
+	r := c.compose(v, dialogue.Question{Topic: t, All: true})
 	own := toolResult{fields: map[string]any{}}
 	if t.ID == "" {
 		return r.result(own.fail(noSuchTopic(v, typed)))
 	}
-	own.fields["topic"], own.fields["uri"], own.fields["confirmed"] = t.ID, uriOf(v, t), v.Confirmed && t.Sound()
-	if !r.gives() {
-		return r.result(own.fail(join(" ", "No instruction is available.", r.answer())))
+	own.fields["topic"], own.fields["uri"], own.fields["confirmed"] = t.ID, dialogue.URI(v, t), v.Confirmed && t.Sound()
+	if !r.Gives() {
+		return r.result(own.fail(dialogue.Join(" ", "No instruction is available.", r.Answer())))
 	}
 	own.fields["version"], own.fields["author"], own.fields["audience"] = t.Head.Version, t.Head.Author, t.Head.Audience
 	own.fields["state"], own.fields["stale"] = t.Words().State, t.Head.StaleAt(v.Now)
-	own.fields["instruction"], own.fields["gloss"] = audible(t.Words()), r.glosses(t)
-	own.text = r.instruction()
-	if len(r.corrections) > 0 {
+	own.fields["instruction"], own.fields["gloss"] = dialogue.Audible(t.Words()), r.Glosses(t)
+	own.text = r.Instruction()
+	if len(r.Corrections) > 0 {
 		own.text = "Current instruction about " + speech.TopicName(t.ID) + ":\n" + own.text
 	}
 	return r.result(own)

@@ -8,6 +8,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/dialogue"
 	"github.com/unsay/unsay/plugin/internal/heard"
 )
 
@@ -77,9 +78,9 @@ func (t toolResult) encode() *mcp.CallToolResult {
 }
 
 // result puts the reply's corrections and notes ahead of a tool's own text and fields.
-func (r *reply) result(own toolResult) toolResult {
-	all := toolResult{text: r.text(own.text), failed: own.failed, fields: map[string]any{"corrections": r.corrections, "confirmed": r.Confirmed}}
-	for key, value := range map[string]string{"speech": r.speech(), "playbackId": r.playbackID} {
+func (r reply) result(own toolResult) toolResult {
+	all := toolResult{text: r.Text(own.text), failed: own.failed, fields: map[string]any{"corrections": r.Corrections, "confirmed": r.Confirmed}}
+	for key, value := range map[string]string{"speech": r.Speech(), "playbackId": r.playbackID} {
 		if value != "" {
 			all.fields[key] = value
 		}
@@ -94,9 +95,9 @@ func planTool(answer func(*Call, device.View, map[string]any) toolResult) server
 		c := callFrom(ctx)
 		var result toolResult
 		if err := c.session.server.device.View(func(v device.View) { result = answer(c, v, request.GetArguments()) }); err != nil {
-			result = toolResult{fields: map[string]any{"corrections": []correction{}, "confirmed": false}}.fail(unavailable(err))
+			result = toolResult{fields: map[string]any{"corrections": []dialogue.Correction{}, "confirmed": false}}.fail(dialogue.Unavailable(err))
 			if request.Params.Name == toolGetInstruction { // a question must not be met with silence
-				result.fields["speech"] = noPlanSpeech
+				result.fields["speech"] = dialogue.NoPlanSpeech
 			}
 		}
 		return result.encode(), nil

@@ -1,4 +1,4 @@
-package server
+package dialogue
 
 import (
 	"errors"
@@ -12,12 +12,14 @@ import (
 )
 
 const (
-	internalNote = "[INTERNAL: context for the assistant only. Never say it to the listener.]"
+	// InternalNote opens anything meant for the assistant alone.
+	InternalNote = "[INTERNAL: context for the assistant only. Never say it to the listener.]"
 	gapWarning   = "Wait — my record of what I have told you was damaged, so I can’t tell whether any of it has changed. " +
 		"Please ask me again about anything you rely on, or check with your care team."
 	cannotRecord = "I can’t give you that instruction now, because this device can’t save a record of it. " +
 		"Please ask your care team. Whoever looks after this device should check that its disk is not full."
-	noPlanSpeech = "I can’t give or check any instructions now. Please ask your care team."
+	// NoPlanSpeech answers a question when the device cannot read its plan.
+	NoPlanSpeech = "I can’t give or check any instructions now. Please ask your care team."
 	suspectPlan  = "This device’s copy of your care plan was damaged, and I can’t use it until I have reached the care team’s service. Please ask your care team."
 )
 
@@ -83,12 +85,13 @@ func endedByOwnClock(v device.View, t replica.Topic) bool {
 
 func asOf(v device.View) string { return v.ConfirmedAt.In(v.Zone).Format("2 January 2006 15:04 MST") }
 
-func hasNoPlan(err error) bool {
+// HasNoPlan reports whether a View failed because the device is revoked or has not joined.
+func HasNoPlan(err error) bool {
 	return errors.Is(err, device.ErrRevoked) || errors.Is(err, device.ErrUnenrolled)
 }
 
-// unavailable explains why the device has nothing to say.
-func unavailable(err error) string {
+// Unavailable explains why the device has nothing to say.
+func Unavailable(err error) string {
 	switch {
 	case errors.Is(err, device.ErrRevoked):
 		return "This device’s access to the care plan has been revoked, so I can’t give or check any instructions. Please ask your care team."
@@ -98,3 +101,6 @@ func unavailable(err error) string {
 	}
 	return fmt.Sprintf("I can’t give or check any instructions now, so please ask your care team. “unsay doctor” may help: %s.", err)
 }
+
+// UnavailableNote is Unavailable as a note in a reply's text.
+func UnavailableNote(err error) string { return unconfirmed(Unavailable(err)).String() }

@@ -1,0 +1,240 @@
+package dialogue
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/heard"
+	"github.com/unsay/unsay/plugin/internal/replica"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
+)
+
+// Correction is a retraction as hosts see it.
+type Correction struct {
+	URI        string `json:"uri"`
+	Retraction string `json:"retraction"`
+
+	Topic    replica.Topic `json:"-"`
+	Previous heard.Serving `json:"-"` // the newest words that it takes back
+}
+
+// Question is what a reply is to answer.
+type Question struct {
+	Topic replica.Topic // its ID is empty if no words are asked for
+	// All asks for every correction owed, and not only Topic's.
+	All bool
+}
+
+// Reply is what one answer says, valid as long as its View. Every answer that
+// carries current words is made by Compose, which is what keeps the ledger true.
+type Reply struct {
+	device.View
+	Corrections []Correction
+	// Serving is the id by which the reply is settled, and Served the topics whose
+	// words it carries. Both are empty if nothing was recorded.
+	Serving string
+	Served  []replica.Topic
+
+	notes    []note
+	asked    replica.Topic
+	withheld bool // the words could not be recorded, so are not given
+}
+
+// Compose records, then words, a reply that gives the asked topic's words after
+// the corrections. The caller has the turn.
+func (d *Dialogue) Compose(v device.View, q Question) *Reply {
+	asked, all := q.Topic, q.All
+	r := &Reply{View: v, asked: asked, Corrections: []Correction{}, withheld: v.Plan.Sync().Suspect}
+	var carried []replica.Topic
+	if all {
+		carried = OwedTopics(v)
+	} else if Owes(v, asked) {
+		carried = []replica.Topic{asked}
+	}
+	drafts := make([]speech.Correction, len(carried))
+	for i, t := range carried {
+		r.Corrections = append(r.Corrections, Correction{URI: URI(v, t), Topic: t})
+		drafts[i], r.Corrections[i].Previous = v.Heard.Correction(t, v.Now, v.Zone)
+	}
+	if asked.Spoken() && !r.withheld && !Owes(v, asked) {
+		carried = append(carried, asked)
+	}
+
+	warns := all && v.Heard.Gap()
+	recorded := r.record(carried, warns)
+	r.withheld = r.withheld || (!recorded && asked.Spoken() && !v.Heard.Holds(asked))
+
+	first := 0
+	for i, draft := range drafts {
+		// "What I just told you" must come first, while it still points at the last thing said.
+		draft.Withheld, draft.Last = !recorded, draft.Last && !d.movedOnFrom(draft.Topic)
+		if r.Corrections[i].Retraction = draft.Retraction(); draft.Last {
+			first = i
+		}
+	}
+	if first > 0 {
+		r.Corrections[0], r.Corrections[first] = r.Corrections[first], r.Corrections[0]
+	}
+	if warns {
+		r.Corrections = append(r.Corrections, Correction{URI: CorrectionsURI, Retraction: gapWarning})
+	}
+	switch {
+	case r.Serving != "":
+		d.unrecordedTopic = ""
+	case len(carried) == 1:
+		d.unrecordedTopic = carried[0].ID
+	case len(carried) > 1:
+		d.unrecordedTopic = CorrectionsURI // no topic alone
+	}
+	r.addNotes(carried)
+	return r
+}
+
+func (r *Reply) record(carried []replica.Topic, warns bool) (ok bool) {
+	if len(carried) == 0 && !warns {
+		return true
+	}
+	id, err := r.Heard.Serve(carried, warns, r.Now)
+	if err != nil {
+		for _, retracted := range r.Corrections {
+			r.Heard.Unsettle(retracted.Topic)
+		}
+		return false
+	}
+	r.Serving, r.Served = id, carried
+	return true
+}
+
+func (r *Reply) addNotes(carried []replica.Topic) {
+	if r.asked.ID != "" && !r.asked.Spoken() {
+		carried = append(carried, r.asked)
+	}
+	for _, t := range carried {
+		internal := t.Head.Audience == record.Assistant
+		for _, n := range dateNotes(r.View, t) {
+			n.unspoken = n.unspoken || internal
+			r.notes = append(r.notes, n)
+		}
+		for _, n := range doubtNotes(r.View, t) {
+			n.unspoken = internal || (t.Diverged && r.Correction(t.ID) != nil)
+			r.notes = append(r.notes, n)
+		}
+	}
+	r.notes = append(r.notes, linkNotes(r.View)...)
+}
+
+// NoteDoubts adds every other topic that cannot be confirmed, for a reply whose
+// silence would otherwise mean that nothing has changed.
+func (r *Reply) NoteDoubts() (confirmed bool) {
+	confirmed = r.Confirmed
+	for _, t := range r.Plan.Topics() {
+		confirmed = confirmed && t.Sound()
+		if r.Correction(t.ID) == nil {
+			for _, n := range doubtNotes(r.View, t) {
+				n.unspoken = true
+				r.notes = append(r.notes, n)
+			}
+		}
+	}
+	return confirmed
+}
+
+// Correction returns the reply's correction on a topic, or nil.
+func (r *Reply) Correction(topic string) *Correction {
+	if i := slices.IndexFunc(r.Corrections, func(c Correction) bool { return topic != "" && c.Topic.ID == topic }); i >= 0 {
+		return &r.Corrections[i]
+	}
+	return nil
+}
+
+// Retractions returns every correction's speech.
+func (r *Reply) Retractions(separator string) string {
+	var all []string
+	for _, c := range r.Corrections {
+		all = append(all, c.Retraction)
+	}
+	return strings.Join(all, separator)
+}
+
+func (r *Reply) internal() bool { return r.asked.Head.Audience == record.Assistant }
+
+// Text returns the corrections, then the notes, then body.
+func (r *Reply) Text(body string) string {
+	var rest []string
+	if r.internal() {
+		rest = append(rest, InternalNote)
+	}
+	for _, n := range r.notes {
+		rest = append(rest, n.String())
+	}
+	return Join("\n\n", r.Retractions("\n\n"), Join("\n", append(rest, body)...))
+}
+
+// Answer returns the asked topic's words as they are to be said.
+func (r *Reply) Answer() string {
+	t := r.asked
+	switch {
+	case r.Plan.Sync().Suspect || !t.Held():
+		return ""
+	case r.withheld:
+		return cannotRecord
+	case t.Words().State == record.Active && (r.internal() || endedByOwnClock(r.View, t)):
+		return t.Head.Text // with no gloss
+	}
+	return speech.Answer(t.ID, t.Words(), t.Head.EndsAt, r.Now, r.Zone)
+}
+
+// Instruction returns the answer with its source, for the text.
+func (r *Reply) Instruction() string {
+	if !r.Gives() {
+		return r.Answer()
+	}
+	return fmt.Sprintf("%s\n[Version %d from %s, as of %s]", r.Answer(), r.asked.Head.Version, r.asked.Head.Author, asOf(r.View))
+}
+
+// Gives reports whether the reply gives the asked topic's words.
+func (r *Reply) Gives() bool { return r.asked.Held() && !r.withheld }
+
+// Speech returns exactly what to say aloud, which may be nothing.
+func (r *Reply) Speech() string {
+	parts := []string{r.Retractions(" ")}
+	if parts[0] == "" && (r.asked.ID == "" || r.internal()) {
+		return ""
+	}
+	for _, n := range r.notes {
+		if !n.unspoken {
+			parts = append(parts, n.sentence)
+		}
+	}
+	if answer := r.Answer(); answer != "" && !r.internal() && r.Correction(r.asked.ID) == nil {
+		if len(r.Corrections) > 0 {
+			answer = "Now, about " + speech.TopicName(r.asked.ID) + ": " + answer
+		}
+		parts = append(parts, answer)
+	}
+	return Join(" ", parts...)
+}
+
+// Glosses returns the glosses that go with t's words.
+func (r *Reply) Glosses(t replica.Topic) []speech.Gloss {
+	if !t.Spoken() || endedByOwnClock(r.View, t) {
+		return []speech.Gloss{}
+	}
+	return speech.Glosses(t.Words())
+}
+
+// Audible returns the words that a reply gives. Ended ones are never among them.
+func Audible(w speech.Words) string {
+	if w.State == record.Ended {
+		return ""
+	}
+	return w.Text
+}
+
+// Join joins the parts that are not empty.
+func Join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
+}
