@@ -14,6 +14,7 @@ import (
 
 	"github.com/unsay/unsay/relay/internal/access"
 	"github.com/unsay/unsay/relay/internal/api"
+	"github.com/unsay/unsay/relay/internal/care"
 	"github.com/unsay/unsay/relay/internal/front"
 	"github.com/unsay/unsay/relay/internal/hub"
 	"github.com/unsay/unsay/relay/internal/metrics"
@@ -106,7 +107,7 @@ func (c *serveCmd) Run(a *app) error {
 	servers, ctx := errgroup.WithContext(a.ctx)
 	handler := front.Guard(ctx, limited, streams.Count, api.New(api.Config{
 		Store: st, Hub: streams, Keys: keys, Log: a.log, PublicURL: string(c.PublicURL), Proxies: proxies,
-		OverdueAfter: c.OverdueAfter, WriteRate: c.WriteRate, WriteBurst: c.WriteBurst,
+		Care: &care.Service{Store: st, OverdueAfter: c.OverdueAfter}, WriteRate: c.WriteRate, WriteBurst: c.WriteBurst,
 	}))
 	if measures != nil {
 		listener, err := net.Listen("tcp", c.MetricsListen)

@@ -25,12 +25,12 @@ func (c *historyCmd) Run(a *app) error {
 		zone := zoneOf(plan.Patient.Timezone)
 		out.line("History of %s for %s", c.Topic, identify(plan.Patient))
 		for i, r := range revisions {
-			standing := "Superseded"
+			heading := "Superseded"
 			if i == 0 {
-				standing = "Current"
+				heading = "Current"
 			}
 			out.line("")
-			out.line("%s: %s", standing, byline(r, zone))
+			out.line("%s: %s", heading, byline(r, zone))
 			out.revision(r, zone)
 		}
 	})

@@ -9,7 +9,7 @@ import (
 
 type whoamiCmd struct{}
 
-type standing struct {
+type membership struct {
 	wire.Member
 	Relay string `json:"relay"`
 	Error string `json:"error,omitempty"` // why the relay did not confirm it
@@ -20,10 +20,10 @@ func (whoamiCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	var all []standing
+	var all []membership
 	failed := errors.New("the relay confirmed none of this home's identities")
 	for _, id := range ids {
-		s := standing{Relay: id.Relay, Member: wire.Member{ID: id.Member, Role: id.Role, Label: id.Label, Patients: []string{}}}
+		s := membership{Relay: id.Relay, Member: wire.Member{ID: id.Member, Role: id.Role, Label: id.Label, Patients: []string{}}}
 		if self, err := id.client().Me(a.ctx); err != nil {
 			s.Error = err.Error()
 		} else {

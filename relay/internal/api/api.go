@@ -18,6 +18,7 @@ import (
 
 	"github.com/unsay/unsay/relay/internal/access"
 	"github.com/unsay/unsay/relay/internal/cache"
+	"github.com/unsay/unsay/relay/internal/care"
 	"github.com/unsay/unsay/relay/internal/console"
 	"github.com/unsay/unsay/relay/internal/hub"
 	"github.com/unsay/unsay/relay/internal/store"
@@ -29,16 +30,16 @@ const readyTimeout = time.Second
 // Config is what the API is made of.
 type Config struct {
 	Store *store.Store
+	Care  *care.Service
 	Hub   *hub.Hub
 	Keys  *seal.Keyring
 	Log   *slog.Logger
 
 	// PublicURL is the relay's address in invites. Empty means the one that the inviter used.
-	PublicURL    string
-	Proxies      access.Proxies
-	OverdueAfter time.Duration
-	WriteRate    float64 // a second, for each member
-	WriteBurst   int
+	PublicURL  string
+	Proxies    access.Proxies
+	WriteRate  float64 // a second, for each member
+	WriteBurst int
 }
 
 // API is an http.Handler.

@@ -50,10 +50,10 @@ func (a *API) addPatient(ctx context.Context, c *caller, in *struct{ Body wire.P
 }
 
 func (a *API) patients(ctx context.Context, c *caller, in *PageParam) (wire.Page[wire.PatientSummary], error) {
-	all, next, err := a.standings(ctx, c, in.Page)
+	all, next, err := a.Care.Caseload(ctx, c.Member, in.Page)
 	summaries := make([]wire.PatientSummary, len(all))
-	for i, s := range all {
-		summaries[i] = s.summary
+	for i, progress := range all {
+		summaries[i] = progress.Summary
 	}
 	return pageOf(summaries, next), err
 }

@@ -123,6 +123,9 @@ func problemFor(err error) *wire.Problem {
 	if p, ok := errors.AsType[*wire.Problem](err); ok {
 		return p
 	}
+	if p := detailedProblem(err); p != nil {
+		return p
+	}
 	if field, ok := errors.AsType[*record.FieldError](err); ok {
 		return invalid(field.Field, field.Reason)
 	}

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -15,11 +14,8 @@ import (
 
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/shared/record"
-	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
 )
-
-const maxClockSkew = 10 * time.Minute
 
 // The route handles HTTP itself: its body is not JSON, and it is the path that a
 // correction waits on.
@@ -84,25 +80,14 @@ func (a *API) append(ctx context.Context, w http.ResponseWriter, c *caller, pati
 	if err != nil {
 		return err
 	}
-	findings := speech.Check(signed.Text)
-	stored, err := a.Store.Append(ctx, c.Member, signed, objection(signed.Claims, findings))
-	if conflict, ok := errors.AsType[*store.ConflictError](err); ok {
-		return conflictProblem(conflict.Current)
-	}
-	if diverged, ok := errors.AsType[*store.DivergedError](err); ok {
-		p := refuse(wire.CodeDiverged, "", "")
-		p.Current, p.Diverged = describeCurrent(diverged.Current), diverged.Diverged
-		return p
-	}
+	published, replayedAt, err := a.Care.Publish(ctx, c.Member, signed)
 	if err != nil {
 		return err
 	}
-	if stored.Replayed {
-		w.Header().Set(wire.ReplayedHeader, strconv.Itoa(int(stored.Head)))
+	if replayedAt != 0 {
+		w.Header().Set(wire.ReplayedHeader, strconv.Itoa(int(replayedAt)))
 	}
-	writeJSON(w, http.StatusCreated, "application/json", wire.Published{
-		Version: signed.Version, Hash: stored.Hash, WrittenAt: stored.WrittenAt, Cursor: stored.Cursor, Warnings: findings,
-	})
+	writeJSON(w, http.StatusCreated, "application/json", published)
 	return nil
 }
 
@@ -140,50 +125,4 @@ func readRevision(w http.ResponseWriter, c *caller, patient string) (record.Sign
 		return signed, record.ErrSignature
 	}
 	return signed, signed.Verify(key)
-}
-
-// objection returns the reason to refuse a revision that has not been stored before.
-func objection(claims record.Claims, findings []wire.Finding) error {
-	// In seconds, since a wild iat would overflow a time.
-	if skew := claims.IssuedAt - time.Now().Unix(); max(skew, -skew) > int64(maxClockSkew/time.Second) {
-		return refuse(codeClockSkew, "", "The revision's iat is "+describeSkew(skew)+" the relay's clock, and the limit is 10 minutes.")
-	}
-	for _, finding := range findings {
-		if finding.Level == "block" && !claims.AcceptWording {
-			p := refuse(wire.CodeWording, "", fmt.Sprintf("%q could be misread or misheard.", finding.Words))
-			p.Findings = findings
-			return p
-		}
-	}
-	return nil
-}
-
-func describeSkew(seconds int64) string {
-	const century = 100 * 365 * 24 * 60 * 60
-	switch {
-	case seconds > century:
-		return "in milliseconds, or over a century ahead of"
-	case seconds > 0:
-		return speech.Age(time.Duration(seconds)*time.Second) + " ahead of"
-	}
-	return speech.Age(time.Duration(-seconds)*time.Second) + " behind"
-}
-
-// describeCurrent returns nil for a topic that has no revision.
-func describeCurrent(r store.Revision) *wire.Revision {
-	if r.Version == 0 {
-		return nil
-	}
-	return new(r.Describe(time.Now()))
-}
-
-// conflictProblem tells an author that the topic is at current, and not where they thought.
-func conflictProblem(current store.Revision) *wire.Problem {
-	happened := fmt.Sprintf("The topic has changed since you read it: it is at version %d.", current.Version)
-	if current.Version == 0 {
-		happened = "The relay holds no revision of this topic, so the next is version 1, with no prev."
-	}
-	p := refuse(wire.CodeConflict, "", happened)
-	p.Current = describeCurrent(current)
-	return p
 }

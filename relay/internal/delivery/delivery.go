@@ -98,7 +98,7 @@ func (t Topic) outOfDateSince(told speech.Words, version record.Version) (since 
 // deviceClockSlack allows for a device's estimate of the relay's clock.
 const deviceClockSlack = 5 * time.Second
 
-// handledStill reports whether the mark is the last word that the patient had. It is
+// handledStill reports whether the call is the last word that the patient had. It is
 // not if a device has since given other words, or missed an extension and ended them.
 func (t Topic) handledStill(now time.Time) bool {
 	if t.Handled == nil || t.Handled.At.Before(t.ChangedAt(now)) {
@@ -161,7 +161,7 @@ func (t Topic) describe(r, origin record.Revision) wire.Delivery {
 }
 
 // Past says who was told an earlier revision r, whose words origin introduced.
-// The devices hold their receipts for r, and handled is the mark on r, if any.
+// The devices hold their receipts for r, and handled is the call on r, if any.
 func (t Topic) Past(r, origin record.Revision, devices []Device, handled *wire.Handled) wire.Delivery {
 	d := t.describe(r, origin)
 	d.Status, d.Handled, d.Receipts = wire.StatusSuperseded, handled, Record(devices)

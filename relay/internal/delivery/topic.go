@@ -25,7 +25,7 @@ type Topic struct {
 	Earlier  []record.Revision
 	Devices  []Device // the live ones
 	Diverged []wire.Divergence
-	Handled  *wire.Handled // the mark on Origin, if any
+	Handled  *wire.Handled // the call on Origin, if any
 }
 
 // Device is a device with each listener's receipt.

@@ -65,7 +65,7 @@ func (s *Store) audit(ctx context.Context, p space, event wire.AuditEvent) error
 		s.note(&c, p, p.events(), event)
 		return s.commit(ctx, &c)
 	}
-	surplus, err := s.redis.ZRange(ctx, p.refusals(), 0, -MaxRefusals).Result()
+	surplus, err := query(ctx, s, func(pipe redis.Pipeliner) reply[[]string] { return pipe.ZRange(ctx, p.refusals(), 0, -MaxRefusals) })
 	if err != nil {
 		return fmt.Errorf("read %s: %w", p.refusals(), err)
 	}
@@ -141,7 +141,9 @@ func (s *Store) Trail(ctx context.Context, patient, page string) (events []wire.
 func (s *Store) notedEvents(ctx context.Context, p space, before string) (ids []string, events []wire.AuditEvent, err error) {
 	var listed []string
 	for _, key := range []string{p.events(), p.refusals()} {
-		some, err := s.redis.ZRevRangeByLex(ctx, key, &redis.ZRangeBy{Min: "-", Max: "(" + before, Count: pageSize + 1}).Result()
+		some, err := query(ctx, s, func(pipe redis.Pipeliner) reply[[]string] {
+			return pipe.ZRevRangeByLex(ctx, key, &redis.ZRangeBy{Min: "-", Max: "(" + before, Count: pageSize + 1})
+		})
 		if err != nil {
 			return nil, nil, fmt.Errorf("read %s: %w", key, err)
 		}

@@ -51,41 +51,41 @@ func (set *receiptSet) divergence() record.Hash {
 	return ""
 }
 
-// shift is how some receipts change a device's divergence on one topic.
-type shift struct {
+// divergenceChange is how some receipts change a device's divergence on one topic.
+type divergenceChange struct {
 	was, now record.Hash
 	held     string // the envelope of now, if a receipt brought it
 }
 
-func (sh *shift) follow(set *receiptSet, merged wire.Receipt) {
-	if now := set.divergence(); now != sh.now {
-		sh.now, sh.held = now, ""
+func (d *divergenceChange) follow(set *receiptSet, merged wire.Receipt) {
+	if now := set.divergence(); now != d.now {
+		d.now, d.held = now, ""
 	}
-	if merged.State == wire.Diverged && merged.Hash == sh.now {
-		sh.held = merged.Held
+	if merged.State == wire.Diverged && merged.Hash == d.now {
+		d.held = merged.Held
 	}
 }
 
-func (s *Store) recordShift(ctx context.Context, c *change, f *Feed, name string, sh *shift) error {
+func (s *Store) recordDivergence(ctx context.Context, c *change, f *Feed, name string, d *divergenceChange) error {
 	p := f.space
-	if sh.was == sh.now {
+	if d.was == d.now {
 		return nil
 	}
-	if sh.was != "" {
-		c.do("HDEL", p.diverged(), name+":"+f.member+":"+string(sh.was))
+	if d.was != "" {
+		c.do("HDEL", p.diverged(), name+":"+f.member+":"+string(d.was))
 	}
-	if sh.held == "" {
+	if d.held == "" {
 		return nil
 	}
 	// A device that was offline may report a divergence that is already put right.
-	mark := name + ":" + string(sh.now)
-	resolved, err := s.get(ctx, p.resolved(), mark)
+	lost := name + ":" + string(d.now)
+	resolved, err := s.get(ctx, p.resolved(), lost)
 	if err != nil || resolved[0] != "" {
 		return err
 	}
-	field := name + ":" + f.member + ":" + string(sh.now)
-	c.require(p.resolved(), mark, "", errMoved)
-	c.do("HSET", p.diverged(), field, s.seal(p.diverged(), field, []byte(sh.held)))
+	field := name + ":" + f.member + ":" + string(d.now)
+	c.require(p.resolved(), lost, "", errMoved)
+	c.do("HSET", p.diverged(), field, s.seal(p.diverged(), field, []byte(d.held)))
 	return nil
 }
 
@@ -93,9 +93,9 @@ func (s *Store) recordShift(ctx context.Context, c *change, f *Feed, name string
 // no revision resolves. The relay may have lost the whole topic.
 func (s *Store) Divergences(ctx context.Context, patient string) (map[string][]wire.Divergence, error) {
 	key := s.space(patient).diverged()
-	stored, err := s.redis.HGetAll(ctx, key).Result()
+	stored, err := s.getAll(ctx, key)
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", key, err)
+		return nil, err
 	}
 	if len(stored) == 0 {
 		return nil, nil

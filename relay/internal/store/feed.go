@@ -99,9 +99,9 @@ func (s *Store) readLog(ctx context.Context, f *Feed, at point, page *wire.Chang
 	return at, nil
 }
 
-// end reads a reply that starts with the grant, the erased mark and the log's end.
+// end reads a reply that starts with the grant, the erased flag and the log's end.
 func (f *Feed) end(answer []string) (point, error) {
-	if err := judge(f.role, f.proof, answer[0], answer[1]); err != nil {
+	if err := checkGrant(f.role, f.proof, answer[0], answer[1]); err != nil {
 		return point{}, err
 	}
 	end, ok := parsePoint(answer[2])
@@ -114,9 +114,9 @@ func (f *Feed) end(answer []string) (point, error) {
 // bridgeGap finds the revision after at in the index, when the log has lost its
 // entry. To skip it would hide a change, and to stop would hold up every topic.
 func (s *Store) bridgeGap(ctx context.Context, f *Feed, at point, page *wire.Changes) (point, error) {
-	index, err := s.redis.HGetAll(ctx, f.space.index()).Result()
+	index, err := s.getAll(ctx, f.space.index())
 	if err != nil {
-		return point{}, fmt.Errorf("read an index: %w", err)
+		return point{}, err
 	}
 	bySeq := map[uint64]logEntry{}
 	for field, value := range index {
@@ -179,6 +179,10 @@ func (s *Store) Sweep(ctx context.Context, feeds []*Feed) []Sighting {
 	})
 	out := make([]Sighting, len(feeds))
 	for i, f := range feeds {
+		if replies[i] == nil { // refused before anything was queued
+			out[i].Err = fmt.Errorf("sweep: %w", failure)
+			continue
+		}
 		values, err := replies[i].Result()
 		if err != nil || len(values) != 3 {
 			out[i].Err = fmt.Errorf("sweep: %w", errors.Join(failure, err))

@@ -23,8 +23,8 @@ func (s *Store) proof(p space, member string) string {
 	return s.keys.Name("grant", string(p), member)[:nameLength]
 }
 
-// judge says whether a grant and an erased mark, as stored, let a member in.
-func judge(role wire.Role, proof, grant, erased string) error {
+// checkGrant says whether a grant and an erased flag, as stored, let a member in.
+func checkGrant(role wire.Role, proof, grant, erased string) error {
 	switch {
 	case grant == revoked, erased != "" && role == wire.Device:
 		return ErrRevoked
@@ -210,7 +210,7 @@ func (s *Store) Revoke(ctx context.Context, actor string, m Member) (Member, err
 	}
 	var c change
 	c.require(revokedKey, m.ID, "", errDone)
-	s.markRevoked(&c, m)
+	s.putRevoked(&c, m)
 	s.note(&c, directory, directory.events(), wire.AuditEvent{Action: ActionRevoke, Actor: actor, Member: m.ID})
 	if err := s.commit(ctx, &c); err != nil {
 		return Member{}, err
@@ -219,7 +219,7 @@ func (s *Store) Revoke(ctx context.Context, actor string, m Member) (Member, err
 	return m, shutOutAll()
 }
 
-func (s *Store) markRevoked(c *change, m Member) {
+func (s *Store) putRevoked(c *change, m Member) {
 	if !m.Revoked() {
 		m.RevokedAt = time.Now().UTC()
 	}
@@ -227,18 +227,18 @@ func (s *Store) markRevoked(c *change, m Member) {
 	c.do("HSET", revokedKey, m.ID, "1")
 }
 
-// shutOut replaces a member's grant with mark, and tells every node.
-func (s *Store) shutOut(ctx context.Context, actor string, m Member, patient, mark string) error {
+// shutOut replaces a member's grant with ending, and tells every node.
+func (s *Store) shutOut(ctx context.Context, actor string, m Member, patient, ending string) error {
 	p := s.space(patient)
 	action := ActionRevoke
-	if mark == ungranted {
+	if ending == ungranted {
 		action = ActionUngrant
 	}
 	var c change
 	c.forbid(p.state(), patientField, "", errDone)
 	c.forbid(p.state(), grantField(m.ID), revoked, errDone)
-	c.forbid(p.state(), grantField(m.ID), mark, errDone)
-	c.do("HSET", p.state(), grantField(m.ID), mark)
+	c.forbid(p.state(), grantField(m.ID), ending, errDone)
+	c.do("HSET", p.state(), grantField(m.ID), ending)
 	s.putDevice(&c, p, m)
 	s.note(&c, p, p.events(), wire.AuditEvent{Action: action, Actor: actor, Member: m.ID, Patient: patient})
 	c.announce(s.channel, string(p))

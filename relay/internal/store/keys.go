@@ -31,7 +31,7 @@ import (
 //	unsay:{P}:receipts:M          hash  hash -> *each listener's receipt
 //	unsay:{P}:diverged            hash  T:M:hash -> *the envelope that M holds
 //	unsay:{P}:resolved            hash  T:hash -> 1
-//	unsay:{P}:handled             hash  hash -> *mark
+//	unsay:{P}:handled             hash  hash -> *call
 //
 // The directory and each patient also have an audit trail:
 //

@@ -172,9 +172,9 @@ func (s *Store) Devices(ctx context.Context, patient string) ([]Member, error) {
 // AllDevices is Devices with the revoked ones too, whose receipts still say who was told what.
 func (s *Store) AllDevices(ctx context.Context, patient string) ([]Member, error) {
 	key := s.space(patient).devices()
-	stored, err := s.redis.HGetAll(ctx, key).Result()
+	stored, err := s.getAll(ctx, key)
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", key, err)
+		return nil, err
 	}
 	var devices []Member
 	for id, sealed := range stored {

@@ -64,7 +64,7 @@ func (f *Feed) Step(u *Update) (from, to wire.Position) {
 // deliver for each message until the link fails or ctx ends. Whatever was
 // published before subscribed is lost. Neither function may block.
 func (s *Store) Listen(ctx context.Context, subscribed func(), deliver func(News)) error {
-	sub := s.redis.Subscribe(ctx)
+	sub := s.backend.Subscribe(ctx)
 	defer sub.Close()
 	defer context.AfterFunc(ctx, func() { _ = sub.Close() })()
 	if err := sub.Subscribe(ctx, s.channel); err != nil {

@@ -61,7 +61,7 @@ func (s *Store) Authorize(ctx context.Context, m Member, patient string) (wire.P
 }
 
 func (s *Store) openPatient(m Member, p space, state []string) (patient wire.Patient, err error) {
-	if err := judge(m.Role, s.proof(p, m.ID), state[0], state[1]); err != nil {
+	if err := checkGrant(m.Role, s.proof(p, m.ID), state[0], state[1]); err != nil {
 		return patient, err
 	}
 	if state[2] == "" {
@@ -81,7 +81,7 @@ func (s *Store) Patients(ctx context.Context, m Member, page string) (patients [
 	if m.Role == wire.Admin {
 		names, err = s.listAfter(ctx, patientsKey, page)
 	} else {
-		names, err = s.redis.HKeys(ctx, grantsKey(m.ID)).Result()
+		names, err = query(ctx, s, func(pipe redis.Pipeliner) reply[[]string] { return pipe.HKeys(ctx, grantsKey(m.ID)) })
 		names = slices.DeleteFunc(names, func(name string) bool { return name <= page })
 		slices.Sort(names)
 	}
@@ -112,7 +112,9 @@ func (s *Store) Patients(ctx context.Context, m Member, page string) (patients [
 
 // listAfter returns one more than a page of a sorted set whose scores are all 0.
 func (s *Store) listAfter(ctx context.Context, key, after string) ([]string, error) {
-	return s.redis.ZRangeByLex(ctx, key, &redis.ZRangeBy{Min: "(" + after, Max: "+", Count: pageSize + 1}).Result()
+	return query(ctx, s, func(pipe redis.Pipeliner) reply[[]string] {
+		return pipe.ZRangeByLex(ctx, key, &redis.ZRangeBy{Min: "(" + after, Max: "+", Count: pageSize + 1})
+	})
 }
 
 func cutPage(names []string) (page []string, next string) {
@@ -127,7 +129,7 @@ func isHex(text string, length int) bool {
 }
 
 // ErasePatient deletes all that is held about a patient and revokes their devices.
-// Only a mark under the HMAC of the id stays, so that the id is never reused.
+// Only a flag under the HMAC of the id stays, so that the id is never reused.
 func (s *Store) ErasePatient(ctx context.Context, actor, patient string) error {
 	p := s.space(patient)
 	state, err := s.get(ctx, p.state(), patientField, erasedField)
@@ -135,7 +137,7 @@ func (s *Store) ErasePatient(ctx context.Context, actor, patient string) error {
 		return err
 	}
 	// The patient leaves the list last, so an erasure that was cut short is still in it.
-	err = s.redis.ZScore(ctx, patientsKey, string(p)).Err()
+	err = s.backend.Query(ctx, func(pipe redis.Pipeliner) { pipe.ZScore(ctx, patientsKey, string(p)) })
 	listed := err == nil
 	switch {
 	case !listed && !errors.Is(err, redis.Nil):
@@ -154,9 +156,9 @@ func (s *Store) ErasePatient(ctx context.Context, actor, patient string) error {
 	s.heads.Clear()
 
 	// Nothing can be added now, so this is all there is.
-	fields, err := s.redis.HGetAll(ctx, p.state()).Result()
+	fields, err := s.getAll(ctx, p.state())
 	if err != nil {
-		return fmt.Errorf("read %s: %w", p.state(), err)
+		return err
 	}
 	var wipe change
 	for field := range fields {
@@ -202,7 +204,7 @@ func (s *Store) forgetPatient(ctx context.Context, member string, p space) error
 	var c change
 	if m.Role == wire.Device {
 		m.Label, m.Patient = "", "" // a device's label often names its patient
-		s.markRevoked(&c, m)
+		s.putRevoked(&c, m)
 	}
 	c.do("HDEL", grantsKey(member), string(p))
 	return s.commit(ctx, &c)

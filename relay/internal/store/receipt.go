@@ -194,7 +194,7 @@ func (s *Store) putReceipts(ctx context.Context, f *Feed, receipts []wire.Receip
 		}
 		return sets[field]
 	}
-	shifts := map[string]*shift{} // by topic name
+	divergences := map[string]*divergenceChange{} // by topic name
 	for i, r := range receipts {
 		first, known := parseIndexEntry(index[2*i])
 		isNew := present[i] == "" && sets[names[i]] == nil
@@ -205,11 +205,11 @@ func (s *Store) putReceipts(ctx context.Context, f *Feed, receipts []wire.Receip
 			topics++
 		}
 		set := open(presentKey, names[i], present[i])
-		if shifts[names[i]] == nil {
-			shifts[names[i]] = &shift{was: set.divergence()}
+		if divergences[names[i]] == nil {
+			divergences[names[i]] = &divergenceChange{was: set.divergence()}
 		}
 		set.merge(r)
-		shifts[names[i]].follow(set, r)
+		divergences[names[i]].follow(set, r)
 		if entry, _ := parseIndexEntry(index[2*i+1]); entry.hash == r.Hash {
 			open(pastKey, hashes[i], past[i]).merge(r)
 		}
@@ -225,8 +225,8 @@ func (s *Store) putReceipts(ctx context.Context, f *Feed, receipts []wire.Receip
 	if len(c.commands) == 0 {
 		return nil
 	}
-	for name, shift := range shifts {
-		if err := s.recordShift(ctx, &c, f, name, shift); err != nil {
+	for name, divergence := range divergences {
+		if err := s.recordDivergence(ctx, &c, f, name, divergence); err != nil {
 			return err
 		}
 	}

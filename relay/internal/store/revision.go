@@ -39,6 +39,14 @@ func (r Revision) Describe(now time.Time) wire.Revision {
 	return wire.Describe(r.Revision, now)
 }
 
+// DescribeIfAny is Describe, or nil for the head of a topic that has no revision.
+func (r Revision) DescribeIfAny(now time.Time) *wire.Revision {
+	if r.Version == 0 {
+		return nil
+	}
+	return new(r.Describe(now))
+}
+
 // Head is a topic's current revision.
 type Head struct {
 	Revision

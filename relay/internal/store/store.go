@@ -50,8 +50,7 @@ const (
 
 // Store is safe for concurrent use, and any number of them may share a Redis.
 type Store struct {
-	backend backend.Backend
-	redis   redis.UniversalClient
+	backend backend.Data
 	keys    *seal.Keyring
 	channel string
 
@@ -61,9 +60,9 @@ type Store struct {
 }
 
 // New returns a store on b, which stays the caller's to close.
-func New(b backend.Backend, keys *seal.Keyring) *Store {
+func New(b backend.Data, keys *seal.Keyring) *Store {
 	return &Store{
-		backend: b, redis: b.Client(), keys: keys,
+		backend: b, keys: keys,
 		// Pub/sub ignores database numbers, so each deployment has its own channel.
 		channel: "unsay:news:" + keys.Name("channel")[:nameLength],
 		heads:   cache.New[string, predecessor](8192),
@@ -73,7 +72,7 @@ func New(b backend.Backend, keys *seal.Keyring) *Store {
 
 // Ping returns an error unless Redis answers a read.
 func (s *Store) Ping(ctx context.Context) error {
-	return s.redis.Exists(ctx, membersKey).Err()
+	return s.pipeline(ctx, func(pipe redis.Pipeliner) { pipe.Exists(ctx, membersKey) })
 }
 
 func (s *Store) seal(key, field string, plain []byte) string {
@@ -98,18 +97,37 @@ func (s *Store) get(ctx context.Context, key string, fields ...string) ([]string
 	if len(fields) == 0 {
 		return nil, nil
 	}
-	values, err := s.redis.HMGet(ctx, key, fields...).Result()
+	values, err := query(ctx, s, func(pipe redis.Pipeliner) reply[[]any] { return pipe.HMGet(ctx, key, fields...) })
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", key, err)
 	}
 	return texts(values), nil
 }
 
+// getAll returns a whole hash.
+func (s *Store) getAll(ctx context.Context, key string) (map[string]string, error) {
+	fields, err := query(ctx, s, func(pipe redis.Pipeliner) reply[map[string]string] { return pipe.HGetAll(ctx, key) })
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", key, err)
+	}
+	return fields, nil
+}
+
+// reply is a queued command whose answer is a T.
+type reply[T any] interface{ Val() T }
+
+// query sends one read.
+func query[T any](ctx context.Context, s *Store, queue func(redis.Pipeliner) reply[T]) (value T, err error) {
+	var r reply[T]
+	if err := s.backend.Query(ctx, func(pipe redis.Pipeliner) { r = queue(pipe) }); err != nil {
+		return value, err
+	}
+	return r.Val(), nil
+}
+
 // pipeline sends the reads that queue adds in one round trip.
 func (s *Store) pipeline(ctx context.Context, queue func(redis.Pipeliner)) error {
-	pipe := s.redis.Pipeline()
-	queue(pipe)
-	if _, err := pipe.Exec(ctx); err != nil {
+	if err := s.backend.Query(ctx, queue); err != nil {
 		return fmt.Errorf("read the store: %w", err)
 	}
 	return nil

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -17,7 +19,7 @@ const maxFaults = 1000
 func (s *Store) logEntries(ctx context.Context, p space, v view, first, last uint64) (map[uint64]logEntry, error) {
 	entries := map[uint64]logEntry{}
 	for seq := first; seq <= last; seq += bucketSize - seq%bucketSize {
-		members, err := s.redis.ZRangeWithScores(ctx, p.log(v, seq), 0, -1).Result()
+		members, err := query(ctx, s, func(pipe redis.Pipeliner) reply[[]redis.Z] { return pipe.ZRangeWithScores(ctx, p.log(v, seq), 0, -1) })
 		if err != nil {
 			return nil, fmt.Errorf("read %s: %w", p.log(v, seq), err)
 		}

@@ -61,6 +61,17 @@ func (r *Redis) Client() redis.UniversalClient { return r.client }
 // Close implements Backend.
 func (r *Redis) Close() error { return r.client.Close() }
 
+// Query implements Backend.
+func (r *Redis) Query(ctx context.Context, queue func(redis.Pipeliner)) error {
+	pipe := r.client.Pipeline()
+	queue(pipe)
+	_, err := pipe.Exec(ctx)
+	return err
+}
+
+// Subscribe implements Backend.
+func (r *Redis) Subscribe(ctx context.Context) *redis.PubSub { return r.client.Subscribe(ctx) }
+
 // Read implements Backend.
 func (r *Redis) Read(ctx context.Context, script *Script, keys []string, args ...string) (any, error) {
 	reply, err := r.route(ctx, false, script, keys, args)

@@ -147,6 +147,17 @@ func newStore() (*Store, error) {
 // Client implements backend.Backend.
 func (s *Store) Client() redis.UniversalClient { return s.client }
 
+// Query implements backend.Backend.
+func (s *Store) Query(ctx context.Context, queue func(redis.Pipeliner)) error {
+	pipe := s.client.Pipeline()
+	queue(pipe)
+	_, err := pipe.Exec(ctx)
+	return err
+}
+
+// Subscribe implements backend.Backend.
+func (s *Store) Subscribe(ctx context.Context) *redis.PubSub { return s.client.Subscribe(ctx) }
+
 // Read implements backend.Backend.
 func (s *Store) Read(ctx context.Context, script *backend.Script, keys []string, args ...string) (any, error) {
 	if err := ctx.Err(); err != nil {

@@ -3,8 +3,6 @@ package stamp
 import (
 	"context"
 	"log/slog"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -36,7 +34,6 @@ type Watched struct {
 func Watch(b backend.Backend, keys *seal.Keyring, log *slog.Logger) *Watched {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &Watched{Backend: b, keys: keys, log: log, stop: stop, stopped: make(chan struct{})}
-	b.Client().AddHook(readGuard{&w.refusal})
 	go func() {
 		defer close(w.stopped)
 		for ticks := time.Tick(interval); ; {
@@ -79,6 +76,14 @@ func (w *Watched) follow(ctx context.Context) {
 	}
 }
 
+// Query implements backend.Backend. Half a store would answer that nothing is overdue.
+func (w *Watched) Query(ctx context.Context, queue func(redis.Pipeliner)) error {
+	if err := w.refusal.Load(); err != nil {
+		return *err
+	}
+	return w.Backend.Query(ctx, queue)
+}
+
 // Read implements backend.Backend.
 func (w *Watched) Read(ctx context.Context, script *backend.Script, keys []string, args ...string) (any, error) {
 	if err := w.refusal.Load(); err != nil {
@@ -100,47 +105,4 @@ func (w *Watched) Close() error {
 	w.stop()
 	<-w.stopped
 	return w.Backend.Close()
-}
-
-// readGuard fails plain reads of the data while the store is refused, because
-// half a store would answer that nothing is overdue.
-type readGuard struct{ refusal *atomic.Pointer[error] }
-
-func (g readGuard) check(cmds ...redis.Cmder) error {
-	err := g.refusal.Load()
-	if err == nil || !slices.ContainsFunc(cmds, readsData) {
-		return nil
-	}
-	for _, cmd := range cmds {
-		cmd.SetErr(*err)
-	}
-	return *err
-}
-
-func readsData(cmd redis.Cmder) bool {
-	if len(cmd.Args()) < 2 {
-		return false
-	}
-	key, _ := cmd.Args()[1].(string)
-	return strings.HasPrefix(key, "unsay:{")
-}
-
-func (readGuard) DialHook(next redis.DialHook) redis.DialHook { return next }
-
-func (g readGuard) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		if err := g.check(cmd); err != nil {
-			return err
-		}
-		return next(ctx, cmd)
-	}
-}
-
-func (g readGuard) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return func(ctx context.Context, cmds []redis.Cmder) error {
-		if err := g.check(cmds...); err != nil {
-			return err
-		}
-		return next(ctx, cmds)
-	}
 }

@@ -1,0 +1,53 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/unsay/unsay/relay/internal/care"
+	"github.com/unsay/unsay/relay/internal/store"
+	"github.com/unsay/unsay/shared/speech"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+// detailedProblem words the refusals that carry more than their cause, or returns nil.
+func detailedProblem(err error) (p *wire.Problem) {
+	if e, ok := errors.AsType[*store.ConflictError](err); ok {
+		p = conflictProblem(e.Current)
+	} else if e, ok := errors.AsType[*store.DivergedError](err); ok {
+		p = refuse(wire.CodeDiverged, "", "")
+		p.Current, p.Diverged = e.Current.DescribeIfAny(time.Now()), e.Diverged
+	} else if e, ok := errors.AsType[*care.PassedOnError](err); ok {
+		p = conflictProblem(e.Current)
+		p.Field, p.Detail = "hash", "The words have changed since the ones that you passed on. Tell the patient the current words, then record that."
+	} else if e, ok := errors.AsType[*care.SkewError](err); ok {
+		p = refuse(codeClockSkew, "", "The revision's iat is "+describeSkew(e.Seconds)+" the relay's clock, and the limit is 10 minutes.")
+	} else if e, ok := errors.AsType[*care.WordingError](err); ok {
+		p = refuse(wire.CodeWording, "", fmt.Sprintf("%q could be misread or misheard.", e.Blocking.Words))
+		p.Findings = e.Findings
+	}
+	return p
+}
+
+func describeSkew(seconds int64) string {
+	const century = 100 * 365 * 24 * 60 * 60
+	switch {
+	case seconds > century:
+		return "in milliseconds, or over a century ahead of"
+	case seconds > 0:
+		return speech.Age(time.Duration(seconds)*time.Second) + " ahead of"
+	}
+	return speech.Age(time.Duration(-seconds)*time.Second) + " behind"
+}
+
+// conflictProblem tells an author that the topic is at current, and not where they thought.
+func conflictProblem(current store.Revision) *wire.Problem {
+	happened := fmt.Sprintf("The topic has changed since you read it: it is at version %d.", current.Version)
+	if current.Version == 0 {
+		happened = "The relay holds no revision of this topic, so the next is version 1, with no prev."
+	}
+	p := refuse(wire.CodeConflict, "", happened)
+	p.Current = current.DescribeIfAny(time.Now())
+	return p
+}
