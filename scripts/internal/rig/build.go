@@ -31,11 +31,15 @@ var (
 	ClockFaultPlugin = newBinary("unsay-clockfault", "./plugin/cmd/unsay", "clockfault")
 )
 
-func newBinary(name, pkg, tags string) *Binary {
-	file := name
+func executable(name string) string {
 	if runtime.GOOS == "windows" {
-		file += ".exe"
+		return name + ".exe"
 	}
+	return name
+}
+
+func newBinary(name, pkg, tags string) *Binary {
+	file := executable(name)
 	return &Binary{name, sync.OnceValues(func() (string, error) {
 		if dir := os.Getenv("UNSAY_BIN_DIR"); dir != "" && tags == "" {
 			if _, err := os.Stat(filepath.Join(dir, file)); err != nil {
@@ -78,26 +82,36 @@ func build(file, pkg, tags string) (string, error) {
 		return "", err
 	}
 	watchSources(root)
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("find a folder to build in: %w", err)
-	}
 	checkout := sha256.Sum256([]byte(root))
-	out := filepath.Join(cache, "unsay-rig", fmt.Sprintf("%x", checkout[:8]), file)
-	if err := os.MkdirAll(filepath.Dir(out), 0o700); err != nil {
+	dir, err := cacheDir(fmt.Sprintf("%x", checkout[:8]))
+	if err != nil {
 		return "", err
 	}
+	out := filepath.Join(dir, file)
 	lock := flock.New(out + ".lock")
 	if err := lock.Lock(); err != nil {
 		return "", fmt.Errorf("lock %s: %w", out, err)
 	}
 	defer lock.Close()
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-tags="+tags, "-o", out, pkg)
-	cmd.Dir = root
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build %s: %w\n%s", pkg, err, output)
+	return out, goBuild(root, "-tags="+tags, "-o", out, pkg)
+}
+
+func cacheDir(name string) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("find a folder to build in: %w", err)
 	}
-	return out, nil
+	dir := filepath.Join(cache, "unsay-rig", name)
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+func goBuild(dir string, args ...string) error {
+	cmd := exec.Command("go", append([]string{"build", "-buildvcs=false", "-ldflags=-s -w"}, args...)...)
+	cmd.Dir = dir
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("build %s in %s: %w\n%s", args[len(args)-1], dir, err, output)
+	}
+	return nil
 }
 
 // watchSources stops `go test` from reusing a result after the product has

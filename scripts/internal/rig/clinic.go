@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"crypto/rand"
@@ -120,15 +121,21 @@ func (c *Clinic) Revoke(member string) error {
 }
 
 // Join enrols the plugin that lives in home.
-func Join(home, invite string) error {
-	_, err := PluginBinary.Run("--home", home, "join", invite)
+func Join(home, invite string) error { return PluginBinary.Join(home, invite) }
+
+// Join is the function Join, for another build of the plugin.
+func (b *Binary) Join(home, invite string) error {
+	_, err := b.Run("--home", home, "join", invite)
 	return err
 }
 
 // Ctl is unsayctl with a home of its own.
-type Ctl struct{ Home string }
+type Ctl struct {
+	Home   string
+	Binary *Binary // default CtlBinary
+}
 
 // Run runs one unsayctl command.
 func (c Ctl) Run(args ...string) (Output, error) {
-	return CtlBinary.Run(append([]string{"--home", c.Home}, args...)...)
+	return cmp.Or(c.Binary, CtlBinary).Run(append([]string{"--home", c.Home}, args...)...)
 }

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ type RelayConfig struct {
 	KeyFile string   // --key-file; nodes on one Redis must share one
 	Flags   []string // more flags for serve
 	Env     []string // more variables, as NAME=value
+	Binary  *Binary  // default RelayBinary
 }
 
 // Relay is an unsay-relay on a port of its own. Changes to its RelayConfig take
@@ -58,7 +60,7 @@ func (c RelayConfig) storeFlags() []string {
 
 // Run runs another of the relay's commands, such as backup, on the same store.
 func (c RelayConfig) Run(args ...string) (Output, error) {
-	cmd, err := RelayBinary.Command(slices.Concat(args, c.storeFlags())...)
+	cmd, err := cmp.Or(c.Binary, RelayBinary).Command(slices.Concat(args, c.storeFlags())...)
 	if err != nil {
 		return Output{Code: -1}, err
 	}
@@ -68,7 +70,7 @@ func (c RelayConfig) Run(args ...string) (Output, error) {
 
 // Start starts a stopped relay again. If it refuses to, the error quotes its log.
 func (r *Relay) Start() error {
-	cmd, err := RelayBinary.Command(slices.Concat([]string{"serve", "--listen", r.Addr}, r.storeFlags(), r.Flags)...)
+	cmd, err := cmp.Or(r.Binary, RelayBinary).Command(slices.Concat([]string{"serve", "--listen", r.Addr}, r.storeFlags(), r.Flags)...)
 	if err != nil {
 		return err
 	}

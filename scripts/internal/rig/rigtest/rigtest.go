@@ -10,6 +10,7 @@
 package rigtest
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -48,6 +49,16 @@ func Missing(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 	t.Skip(err)
+}
+
+// NeedRelease builds the released binaries. Without git or its history the test is Missing them.
+func NeedRelease(t testing.TB) {
+	t.Helper()
+	_, err := rig.ReleasedPlugin.Path()
+	if errors.Is(err, rig.ErrNoRelease) {
+		Missing(t, err)
+	}
+	Check(t, err)
 }
 
 // EachEra runs test in parallel for both eras of MCP, and makes t parallel too.
