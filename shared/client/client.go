@@ -32,6 +32,8 @@ type Client struct {
 	URL   string
 	Token string
 	HTTP  *http.Client // nil means a default with a 30 s timeout
+	// Profile, if a device sets it, goes with every request.
+	Profile wire.Profile
 }
 
 // HasCode reports whether err is a problem with this code.
@@ -72,10 +74,12 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 }
 
 func (c *Client) header() http.Header {
-	if c.Token == "" {
-		return http.Header{}
+	h := http.Header{}
+	if c.Token != "" {
+		h.Set("Authorization", "Bearer "+c.Token)
 	}
-	return http.Header{"Authorization": {"Bearer " + c.Token}}
+	c.Profile.AddTo(h)
+	return h
 }
 
 // unreachable leaves out the request's path, which names a patient.

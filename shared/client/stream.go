@@ -24,15 +24,17 @@ type Stream struct {
 
 // Stream dials the relay, which starts by sending what came after since.
 // Cancelling ctx abandons the dial; it does not close a stream already returned.
+// If c.HTTP has an *http.Transport, its dialer and TLS settings are used.
 func (c *Client) Stream(ctx context.Context, since wire.Cursor) (*Stream, error) {
 	keep := func() bool { return true }
+	dial := new(net.Dialer).DialContext
 	dialer := websocket.Dialer{
 		Proxy:        http.ProxyFromEnvironment,
 		Subprotocols: []string{wire.Subprotocol},
 		// The library stops watching ctx once it has a connection, so a silent
 		// peer would hold the handshake open.
 		NetDialContext: func(dialCtx context.Context, network, addr string) (net.Conn, error) {
-			conn, err := new(net.Dialer).DialContext(dialCtx, network, addr)
+			conn, err := dial(dialCtx, network, addr)
 			if err == nil {
 				keep = context.AfterFunc(ctx, func() { _ = conn.Close() })
 			}
@@ -40,9 +42,14 @@ func (c *Client) Stream(ctx context.Context, since wire.Cursor) (*Stream, error)
 		},
 	}
 	if c.HTTP != nil {
-		if t, ok := c.HTTP.Transport.(*http.Transport); ok && t.TLSClientConfig != nil {
-			dialer.TLSClientConfig = t.TLSClientConfig.Clone()
-			dialer.TLSClientConfig.NextProtos = nil
+		if t, ok := c.HTTP.Transport.(*http.Transport); ok {
+			if t.DialContext != nil {
+				dial = t.DialContext
+			}
+			if t.TLSClientConfig != nil {
+				dialer.TLSClientConfig = t.TLSClientConfig.Clone()
+				dialer.TLSClientConfig.NextProtos = nil
+			}
 		}
 	}
 	address := "ws" + strings.TrimPrefix(strings.TrimRight(c.URL, "/"), "http") + "/v1/stream?since=" + url.QueryEscape(string(since))

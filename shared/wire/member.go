@@ -16,6 +16,16 @@ const (
 	Device Role = "device"
 )
 
+// For says whom a device speaks to. A device without one counts as the patient's,
+// and shares no ledger.
+type For string
+
+// Whose a device can be.
+const (
+	ForPatient For = "patient"
+	ForCarer   For = "carer"
+)
+
 // Member is an enrolled admin, author or device.
 type Member struct {
 	ID        string     `json:"id"`
@@ -23,6 +33,7 @@ type Member struct {
 	Label     string     `json:"label"`
 	Patients  []string   `json:"patients" doc:"The patients granted. A device has one; an admin needs none."`
 	Internal  bool       `json:"internal,omitempty" doc:"The device also gets notes for the assistant."`
+	For       For        `json:"for,omitempty" enum:"patient,carer" doc:"Whom the device speaks to, if its invite said."`
 	PublicKey record.Key `json:"publicKey,omitempty"`
 	JoinedAt  time.Time  `json:"joinedAt"`
 	RevokedAt time.Time  `json:"revokedAt,omitzero" required:"false"`
@@ -43,6 +54,7 @@ type Join struct {
 	PublicKey record.Key `json:"publicKey,omitempty" doc:"Required for an author's invite, ignored for others."`
 	Roles     []Role     `json:"roles,omitempty" doc:"If set, an invite for another role is refused and stays unused."`
 	Patient   string     `json:"patient,omitempty" doc:"If set, an invite for another patient's device is refused and stays unused."`
+	Features  []Feature  `json:"features,omitempty" doc:"What a device supports, in place of the Unsay-Features header."`
 }
 
 // InviteRequest is the body of POST /v1/invites.
@@ -51,6 +63,7 @@ type InviteRequest struct {
 	Label     string   `json:"label" doc:"An author's label is spoken: \"Your physio changed it\"."`
 	Patients  []string `json:"patients,omitempty"`
 	Internal  bool     `json:"internal,omitempty"`
+	For       For      `json:"for,omitempty" enum:"patient,carer" doc:"Whom a device speaks to. A carer's never counts as telling the patient."`
 	ExpiresIn int      `json:"expiresIn,omitempty" doc:"Seconds. The default is 3 days and the most is 30."`
 	QR        bool     `json:"qr,omitempty" doc:"Also return the link as a QR code."`
 }

@@ -24,6 +24,9 @@ const (
 	enrolmentFormat = 1
 )
 
+// features is what this plugin tells its relay that it supports.
+var features = wire.FeaturesOf()
+
 // Enrolment is who this device is to its relay.
 type Enrolment struct {
 	Format int `json:"format"`
@@ -52,7 +55,20 @@ func (e Enrolment) Redeemed(invite wire.Invite) bool {
 }
 
 // Client returns a client that acts as this device.
-func (e Enrolment) Client() *client.Client { return &client.Client{URL: e.Relay, Token: e.Token} }
+func (e Enrolment) Client() *client.Client {
+	return &client.Client{URL: e.Relay, Token: e.Token, Profile: e.profile()}
+}
+
+func (e Enrolment) profile() wire.Profile {
+	return wire.Profile{Features: features, Home: e.derive("home id")[:32]}
+}
+
+// derive returns a value that only this home can make, and that does not give the seed away.
+func (e Enrolment) derive(purpose string) string {
+	mac := hmac.New(sha256.New, []byte(e.Seed))
+	mac.Write([]byte(purpose))
+	return hex.EncodeToString(mac.Sum(nil))
+}
 
 // Enrolment reads the enrolment. Before the first join it is not Active.
 func (h Home) Enrolment() (Enrolment, error) {
@@ -110,10 +126,8 @@ func (h Home) Join(ctx context.Context, invite wire.Invite, moved bool) (Enrolme
 	if err != nil {
 		return e, err
 	}
-	mac := hmac.New(sha256.New, []byte(e.Seed))
-	mac.Write([]byte(invite.Secret))
-	token := hex.EncodeToString(mac.Sum(nil))
-	relay := client.Client{URL: invite.Relay}
+	token := e.derive(invite.Secret)
+	relay := client.Client{URL: invite.Relay, Profile: e.profile()}
 	self, err := relay.Join(ctx, wire.Join{Secret: invite.Secret, Token: token, Roles: []wire.Role{wire.Device}, Patient: e.Patient})
 	if err != nil {
 		return e, err

@@ -11,7 +11,7 @@ import (
 type inviteCmd struct {
 	Admin  inviteAdminCmd  `cmd:"" help:"Invite someone to manage patients and members." example:"invite admin --label 'Ward clerk'"`
 	Author inviteAuthorCmd `cmd:"" help:"Invite a clinician to publish for some patients." example:"invite author --label 'Your physio' --patient margaret"`
-	Device inviteDeviceCmd `cmd:"" help:"Invite a patient's device." example:"invite device --label 'Kitchen speaker' --patient margaret"`
+	Device inviteDeviceCmd `cmd:"" help:"Invite a patient's device." example:"invite device --label 'Kitchen speaker' --patient margaret --for patient"`
 }
 
 type inviteFlags struct {
@@ -41,12 +41,17 @@ func (c *inviteAuthorCmd) Run(a *app) error {
 
 type inviteDeviceCmd struct {
 	inviteFlags
-	Patient  typedID `required:"" placeholder:"ID" help:"The patient whose device it is."`
-	Internal bool    `help:"Also give it the notes for the assistant, which are never spoken."`
+	Patient  typedID   `required:"" placeholder:"ID" help:"The patient whose device it is."`
+	For      *wire.For `enum:"patient,carer" placeholder:"patient|carer" help:"Whom it speaks to. The patient's devices share what was told; a carer's never counts as telling the patient."`
+	Internal bool      `help:"Also give it the notes for the assistant, which are never spoken."`
 }
 
 func (c *inviteDeviceCmd) Run(a *app) error {
-	return c.send(a, anyone, wire.InviteRequest{Role: wire.Device, Patients: []string{string(c.Patient)}, Internal: c.Internal})
+	req := wire.InviteRequest{Role: wire.Device, Patients: []string{string(c.Patient)}, Internal: c.Internal}
+	if c.For != nil {
+		req.For = *c.For
+	}
+	return c.send(a, anyone, req)
 }
 
 func (f inviteFlags) send(a *app, roles []wire.Role, req wire.InviteRequest) error {

@@ -25,6 +25,9 @@ func (membersCmd) Run(a *app) error {
 		rows := [][]string{{"ID", "ROLE", "LABEL", "PATIENTS", "JOINED", "REVOKED"}}
 		for _, m := range members {
 			role := string(m.Role)
+			if m.For != "" {
+				role += " for " + string(m.For)
+			}
 			if m.Internal {
 				role += " (internal)"
 			}

@@ -22,6 +22,9 @@ const (
 const (
 	inviteSlot   = "invite"
 	inviteFormat = "1"
+	// forFormat has For after the role. A relay that does not know it refuses the
+	// invite, and so never takes a carer's device for the patient's.
+	forFormat = "2"
 	// maxSecretLength leaves room for the relay's address in the largest QR code.
 	maxSecretLength = 2000
 )
@@ -40,6 +43,7 @@ type Invite struct {
 	Label     string
 	Patients  []string
 	Internal  bool
+	For       wire.For
 	Inviter   string // empty if the key's holder made it
 	ExpiresAt time.Time
 }
@@ -47,8 +51,12 @@ type Invite struct {
 // Secret gives the invite a new id, and seals it. Lines are shorter than JSON,
 // and a short link makes a QR code that a cheap camera can read.
 func (i Invite) Secret(keys *seal.Keyring) (string, error) {
+	format, role := inviteFormat, string(i.Role)
+	if i.For != "" {
+		format, role = forFormat, role+" "+string(i.For)
+	}
 	secret := keys.Seal(inviteSlot, []byte(strings.Join([]string{
-		inviteFormat, rand.Text()[:20], string(i.Role), strconv.FormatBool(i.Internal)[:1], i.Inviter,
+		format, rand.Text()[:20], role, strconv.FormatBool(i.Internal)[:1], i.Inviter,
 		strconv.FormatInt(i.ExpiresAt.Unix(), 36), strings.Join(i.Patients, " "), i.Label,
 	}, "\n")))
 	if len(secret) > maxSecretLength {
@@ -65,15 +73,16 @@ func OpenInvite(keys *seal.Keyring, secret string) (Invite, error) {
 	}
 	plain, err := keys.Open(inviteSlot, secret)
 	lines := strings.SplitN(string(plain), "\n", 8)
-	if err != nil || len(lines) != 8 || lines[0] != inviteFormat {
+	if err != nil || len(lines) != 8 || lines[0] != inviteFormat && lines[0] != forFormat {
 		return Invite{}, ErrInvalidInvite
 	}
 	expiry, err := strconv.ParseInt(lines[5], 36, 64)
 	if err != nil {
 		return Invite{}, ErrInvalidInvite
 	}
+	role, whose, _ := strings.Cut(lines[2], " ")
 	return Invite{
-		ID: lines[1], Role: wire.Role(lines[2]), Internal: lines[3] == "t", Inviter: lines[4],
+		ID: lines[1], Role: wire.Role(role), For: wire.For(whose), Internal: lines[3] == "t", Inviter: lines[4],
 		ExpiresAt: time.Unix(expiry, 0).UTC(), Patients: strings.Fields(lines[6]), Label: lines[7],
 	}, nil
 }

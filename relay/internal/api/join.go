@@ -63,6 +63,8 @@ func draftInvite(c *caller, req wire.InviteRequest) (access.Invite, error) {
 		err = invalid("patients", "must be empty for an admin, who manages every patient")
 	case req.Internal && req.Role != wire.Device:
 		err = invalid("internal", "is only for a device")
+	case req.For != "" && req.Role != wire.Device:
+		err = invalid("for", "is only for a device")
 	case req.ExpiresIn < 0 || req.ExpiresIn > int(access.MaxLifetime/time.Second):
 		err = invalid("expiresIn", fmt.Sprintf("must be from 1 to %d seconds, which is 30 days", access.MaxLifetime/time.Second))
 	}
@@ -70,7 +72,7 @@ func draftInvite(c *caller, req wire.InviteRequest) (access.Invite, error) {
 	if req.ExpiresIn != 0 {
 		lifetime = time.Duration(req.ExpiresIn) * time.Second
 	}
-	return access.Invite{Role: req.Role, Label: label, Patients: patients, Internal: req.Internal, Inviter: c.ID, ExpiresAt: access.Expiry(lifetime)}, err
+	return access.Invite{Role: req.Role, Label: label, Patients: patients, Internal: req.Internal, For: req.For, Inviter: c.ID, ExpiresAt: access.Expiry(lifetime)}, err
 }
 
 func (a *API) publicURL(r *http.Request) string {
@@ -88,7 +90,7 @@ func (a *API) join(ctx context.Context, c *caller, in *struct{ Body wire.Join })
 	if a.failedJoins.Wait(source) > 0 {
 		return wire.Self{}, refuse(wire.CodeRateLimited, "", "Too many joins from this address have failed.")
 	}
-	m, err := a.enrol(ctx, in.Body)
+	m, err := a.enrol(ctx, in.Body, wire.ProfileOf(c.request.Header, in.Body.Features...))
 	if err != nil {
 		if problemFor(err).Status < http.StatusInternalServerError {
 			a.failedJoins.Allow(source)
@@ -98,14 +100,14 @@ func (a *API) join(ctx context.Context, c *caller, in *struct{ Body wire.Join })
 	return a.self(ctx, m)
 }
 
-func (a *API) enrol(ctx context.Context, join wire.Join) (store.Member, error) {
+func (a *API) enrol(ctx context.Context, join wire.Join, profile wire.Profile) (store.Member, error) {
 	invite, err := access.OpenInvite(a.Keys, join.Secret)
 	if err != nil {
 		return store.Member{}, err
 	}
 	m := store.Member{Role: invite.Role, Label: invite.Label, Internal: invite.Internal}
 	if invite.Role == wire.Device {
-		m.Patient = invite.Patients[0]
+		m.Patient, m.For, m.Profile = invite.Patients[0], invite.For, profile
 	}
 	switch {
 	case len(join.Roles) > 0 && !slices.Contains(join.Roles, invite.Role):

@@ -153,7 +153,7 @@ func (h *Hub) deliver(news store.News) {
 var ErrHandshake = errors.New("not a handshake for " + wire.Subprotocol)
 
 // Attach turns an authenticated device's request into a stream that starts after
-// since, and returns at once so that the request's memory is freed.
+// since, and returns without waiting for it, so that the request's memory is freed.
 func (h *Hub) Attach(w http.ResponseWriter, r *http.Request, device store.Member, since wire.Cursor) error {
 	if !slices.Contains(websocket.Subprotocols(r), wire.Subprotocol) {
 		return ErrHandshake
@@ -164,11 +164,15 @@ func (h *Hub) Attach(w http.ResponseWriter, r *http.Request, device store.Member
 	} else if err != nil {
 		return nil // the device went away, and there is nobody to answer
 	}
-	s := newStream(h, conn, h.store.Feed(device, device.Patient))
+	connected := device
+	connected.Profile = wire.ProfileOf(r.Header)
+	s := newStream(h, conn, h.store.Feed(connected, device.Patient))
 	// Listed before its first read, so no revision falls between the two.
 	if !h.add(s, since) {
 		_ = conn.Close()
+		return nil
 	}
+	h.recordProfile(s, device)
 	return nil
 }
 

@@ -27,11 +27,12 @@ var errForeign = errors.New("not a point of this log")
 
 // Feed is one member's view of one patient's log.
 type Feed struct {
-	space  space
-	view   view
-	log    logID
-	role   wire.Role
-	member string
+	space   space
+	view    view
+	log     logID
+	role    wire.Role
+	member  string
+	profile wire.Profile
 	// Kept ready, because each sweep asks for them.
 	stateKey, grantField, proof string
 }
@@ -39,8 +40,17 @@ type Feed struct {
 // Feed returns m's view of a patient's log. Each use of it checks m's grant.
 func (s *Store) Feed(m Member, patient string) *Feed {
 	p, v := s.space(patient), viewOf(m.SeesInternal())
-	return &Feed{p, v, s.logID(p, v), m.Role, m.ID, p.state(), grantField(m.ID), s.proof(p, m.ID)}
+	return &Feed{p, v, s.logID(p, v), m.Role, m.ID, m.Profile, p.state(), grantField(m.ID), s.proof(p, m.ID)}
 }
+
+// Has reports whether the connection that f serves supports a feature.
+func (f *Feed) Has(feature wire.Feature) bool { return f.profile.Has(feature) }
+
+// Profile is what the connection that f serves said of itself.
+func (f *Feed) Profile() wire.Profile { return f.profile }
+
+// Member is the id of f's reader.
+func (f *Feed) Member() string { return f.member }
 
 // Subject is the Subject of the news that concerns f.
 func (f *Feed) Subject() string { return string(f.space) }

@@ -234,15 +234,26 @@ func (s *Store) shutOut(ctx context.Context, actor string, m Member, patient, en
 	if ending == ungranted {
 		action = ActionUngrant
 	}
-	var c change
-	c.forbid(p.state(), patientField, "", errDone)
-	c.forbid(p.state(), grantField(m.ID), revoked, errDone)
-	c.forbid(p.state(), grantField(m.ID), ending, errDone)
-	c.do("HSET", p.state(), grantField(m.ID), ending)
-	s.putDevice(&c, p, m)
-	s.note(&c, p, p.events(), wire.AuditEvent{Action: action, Actor: actor, Member: m.ID, Patient: patient})
-	c.announce(s.channel, string(p))
-	if err := s.commit(ctx, &c); err != nil {
+	err := retry(func() error {
+		var c change
+		c.forbid(p.state(), patientField, "", errDone)
+		c.forbid(p.state(), grantField(m.ID), revoked, errDone)
+		c.forbid(p.state(), grantField(m.ID), ending, errDone)
+		c.do("HSET", p.state(), grantField(m.ID), ending)
+		if m.Role == wire.Device {
+			// The patient's record of a device can be ahead of the directory's.
+			device, err := s.amend(ctx, &c, p.devices(), m)
+			if err != nil {
+				return err
+			}
+			device.RevokedAt = m.RevokedAt
+			s.putDevice(&c, p, device)
+		}
+		s.note(&c, p, p.events(), wire.AuditEvent{Action: action, Actor: actor, Member: m.ID, Patient: patient})
+		c.announce(s.channel, string(p))
+		return s.commit(ctx, &c)
+	})
+	if err != nil {
 		return fmt.Errorf("end a grant: %w", err)
 	}
 	return nil

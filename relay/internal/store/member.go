@@ -33,6 +33,10 @@ type Member struct {
 	JoinedAt  time.Time  `json:"joinedAt"`
 	RevokedAt time.Time  `json:"revokedAt,omitzero"`
 	TokenHash string     `json:"tokenHash,omitempty"`
+	// A device's. Has says whether it supports a feature. The profile that counts is
+	// the one from Devices or AllDevices: see PutProfile.
+	For wire.For `json:"for,omitempty"`
+	wire.Profile
 }
 
 // Revoked reports whether the membership has ended.
@@ -156,7 +160,7 @@ func (s *Store) Describe(ctx context.Context, members ...Member) ([]wire.Member,
 		}
 		slices.Sort(patients)
 		out[i] = wire.Member{
-			ID: m.ID, Role: m.Role, Label: m.Label, Patients: patients, Internal: m.Internal,
+			ID: m.ID, Role: m.Role, Label: m.Label, Patients: patients, Internal: m.Internal, For: m.For,
 			PublicKey: m.PublicKey, JoinedAt: m.JoinedAt, RevokedAt: m.RevokedAt,
 		}
 	}

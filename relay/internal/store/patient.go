@@ -203,7 +203,7 @@ func (s *Store) forgetPatient(ctx context.Context, member string, p space) error
 	}
 	var c change
 	if m.Role == wire.Device {
-		m.Label, m.Patient = "", "" // a device's label often names its patient
+		m.Label, m.Patient, m.Home = "", "", "" // a device's label often names its patient
 		s.putRevoked(&c, m)
 	}
 	c.do("HDEL", grantsKey(member), string(p))
