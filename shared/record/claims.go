@@ -16,7 +16,10 @@ import (
 // MaxTextLength is the most characters an instruction may have.
 const MaxTextLength = 4000
 
-const maxResolves = 64
+const (
+	maxResolves    = 64
+	maxTitleLength = 80
+)
 
 // Version counts a topic's revisions from 1.
 type Version int
@@ -64,6 +67,13 @@ type Claims struct {
 	AcceptWording bool      `json:"acceptWording,omitempty"`
 	// Resolves names revisions that devices hold and the relay has lost.
 	Resolves []Hash `json:"resolves,omitempty"`
+
+	// The first release cannot read a revision that has any of the claims below.
+
+	// Title is the topic's name as people write and hear it. Without one, the id is.
+	Title string `json:"title,omitempty"`
+	// Needs lists the claims that a reader must understand, and may not ignore.
+	Needs []string `json:"needs,omitempty"`
 }
 
 // StateAt returns the state at now, which must come from the relay's clock.
@@ -120,7 +130,22 @@ func (c Claims) Validate() error {
 			return &FieldError{"resolves", "must list revision hashes: 64 lower-case hex digits each"}
 		}
 	}
+	if c.Title != "" {
+		if err := checkName("title", c.Title); err != nil {
+			return err
+		}
+	}
 	return CheckText("text", c.Text, MaxTextLength)
+}
+
+func checkName(field, name string) error {
+	switch {
+	case !strings.ContainsFunc(name, audible):
+		return &FieldError{field, "has no words; give a name that the patient would ask by"}
+	case strings.ContainsAny(name, "\n\t\u2028\u2029"):
+		return &FieldError{field, "must be one line"}
+	}
+	return CheckText(field, name, maxTitleLength)
 }
 
 func audible(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }

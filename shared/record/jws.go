@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	voi "github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
@@ -48,36 +49,49 @@ type Signed struct {
 	Claims
 	AuthorID string
 	JWS      string
+	// The header's other spellings, which the first release cannot read.
+	AlgEd25519     bool // alg is Ed25519 (RFC 9864), and not EdDSA
+	TypApplication bool // typ has its application/ prefix
 }
 
-// Parse reads and validates a compact JWS. Its errors are *FieldError.
-func Parse(jws string) (Signed, error) {
+// Parse reads and validates a compact JWS that is being written, so it refuses a
+// claim that it does not know. Its errors are *FieldError.
+func Parse(jws string) (Signed, error) { return parse(jws, refuseUnknown) }
+
+func parse(jws string, unknown unknowns) (Signed, error) {
 	parts := strings.SplitN(jws, ".", 4)
 	if len(parts) != 3 || strings.Contains(jws, "\r") || strings.Contains(jws, "\n") {
 		return Signed{}, &FieldError{"body", "must be a compact JWS: three base64url parts joined by dots"}
 	}
 	s := Signed{JWS: jws}
 	var alg, typ string
-	if err := decodeObject("header", parts[0], []field{{"alg", &alg}, {"typ", &typ}, {"kid", &s.AuthorID}}); err != nil {
+	if err := decodeObject("header", parts[0], []field{{"alg", &alg}, {"typ", &typ}, {"kid", &s.AuthorID}}, refuseUnknown); err != nil {
 		return Signed{}, err
 	}
+	s.AlgEd25519, s.TypApplication = alg == "Ed25519", typ == "application/"+jwsType
 	switch {
-	case alg != jwsAlgorithm:
-		return Signed{}, &FieldError{"alg", `must be "EdDSA"`}
-	case typ != jwsType:
+	case alg != jwsAlgorithm && !s.AlgEd25519:
+		return Signed{}, &FieldError{"alg", `must be "EdDSA" or "Ed25519"`}
+	case typ != jwsType && !s.TypApplication:
 		return Signed{}, &FieldError{"typ", `must be "` + jwsType + `"`}
 	case s.AuthorID == "":
 		return Signed{}, &FieldError{"kid", "must be the author's member id"}
 	}
-	err := decodeObject("payload", parts[1], []field{
+	claims := []field{
 		{"patient", &s.Patient}, {"topic", &s.Topic}, {"audience", &s.Audience}, {"version", &s.Version},
 		{"prev", &s.Prev}, {"action", &s.Action}, {"text", &s.Text}, {"iat", &s.IssuedAt},
 		{"staleAfter", &s.StaleAfter}, {"endsAt", &s.EndsAt}, {"acceptWording", &s.AcceptWording}, {"resolves", &s.Resolves},
-	})
-	if err == nil {
-		err = s.Validate()
+		{"title", nonEmpty{&s.Title}}, {"needs", nonEmpty{&s.Needs}},
 	}
-	if err != nil {
+	if err := decodeObject("payload", parts[1], claims, unknown); err != nil {
+		return Signed{}, err
+	}
+	for _, name := range s.Needs {
+		if !slices.ContainsFunc(claims, func(f field) bool { return f.name == name }) {
+			return Signed{}, &FieldError{"needs", fmt.Sprintf("lists the claim %.40q, which this release does not know; upgrade it", name)}
+		}
+	}
+	if err := s.Validate(); err != nil {
 		return Signed{}, err
 	}
 	return s, nil

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"reflect"
 	"slices"
 )
 
@@ -14,10 +15,19 @@ type field struct {
 	into any
 }
 
+// nonEmpty wraps where a later claim's value goes. An empty one would look absent to
+// the relay, and still be unreadable to the first release.
+type nonEmpty struct{ into any }
+
+// unknowns is what to do with a member that is none of the fields.
+type unknowns bool
+
+const refuseUnknown, ignoreUnknown unknowns = false, true
+
 // decodeObject fills fields from one JWS part, and uses them up. It is stricter
 // than json.Unmarshal, which would take "Text" for "text" and the last of two
 // "text" members: another language's reader might take the first.
-func decodeObject(part, encoded string, fields []field) error {
+func decodeObject(part, encoded string, fields []field, unknown unknowns) error {
 	data, err := segment.DecodeString(encoded)
 	if err != nil || !json.Valid(data) || bytes.TrimSpace(data)[0] != '{' {
 		return &FieldError{part, "must be one JSON object in unpadded base64url"}
@@ -25,14 +35,30 @@ func decodeObject(part, encoded string, fields []field) error {
 	for name, value := range members(bytes.TrimSpace(data)) {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.name == string(name) && f.into != nil })
 		if i < 0 {
+			if unknown == ignoreUnknown && !passesFor(fields, name) {
+				continue
+			}
 			return &FieldError{fmt.Sprintf("%.40s", name), "is unknown or repeated in the " + part + "; remove it"}
 		}
-		if json.Unmarshal(value, fields[i].into) != nil {
-			return &FieldError{fields[i].name, "has the wrong type: dates are RFC 3339 strings, version and iat whole numbers, resolves a list"}
+		into := fields[i].into
+		later, isLater := into.(nonEmpty)
+		if isLater {
+			into = later.into
+		}
+		if json.Unmarshal(value, into) != nil {
+			return &FieldError{fields[i].name, "has the wrong type: dates are RFC 3339 strings, version and iat whole numbers, resolves and needs lists"}
+		}
+		if isLater && reflect.ValueOf(into).Elem().Len() == 0 {
+			return &FieldError{fields[i].name, "is empty; leave it out"}
 		}
 		fields[i].into = nil
 	}
 	return nil
+}
+
+// passesFor reports whether another reader might take name for one of the fields.
+func passesFor(fields []field, name []byte) bool {
+	return bytes.ContainsRune(name, '\\') || slices.ContainsFunc(fields, func(f field) bool { return bytes.EqualFold([]byte(f.name), name) })
 }
 
 // members splits a valid JSON object. A name is given as written, so one with an

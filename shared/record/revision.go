@@ -70,13 +70,14 @@ type Revision struct {
 }
 
 // Decode reads an envelope without checking its signature, for one that comes
-// from the reader's own authenticated storage.
+// from the reader's own authenticated storage. It ignores a claim that it does
+// not know, unless the revision needs it.
 func Decode(raw string) (Revision, error) {
 	var e Envelope
 	if err := json.Unmarshal([]byte(raw), &e); err != nil || e.WrittenAt.IsZero() {
 		return Revision{}, errors.New("the envelope is malformed")
 	}
-	signed, err := Parse(e.JWS)
+	signed, err := parse(e.JWS, ignoreUnknown)
 	if err != nil {
 		return Revision{}, err
 	}

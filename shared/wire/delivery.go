@@ -26,6 +26,7 @@ type Delivery struct {
 	PatientName string         `json:"patientName"`
 	Timezone    string         `json:"timezone" doc:"The patient's."`
 	Topic       string         `json:"topic"`
+	Title       string         `json:"title,omitempty"`
 	Version     record.Version `json:"version"`
 	Hash        record.Hash    `json:"hash"`
 	Author      string         `json:"author" doc:"Who introduced these words."`

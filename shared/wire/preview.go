@@ -5,7 +5,8 @@ import "github.com/unsay/unsay/shared/record"
 // Draft is a change as a person types it: the body of POST /v1/patients/{id}/preview.
 // What it leaves out is carried forward from the current revision.
 type Draft struct {
-	Topic         string          `json:"topic" doc:"weight_bearing, or Weight bearing."`
+	Topic         string          `json:"topic" doc:"weight_bearing, or Weight bearing. A name that an id cannot say, such as Crohn's, is also the title if there is none."`
+	Title         string          `json:"title,omitempty" doc:"The topic's name as people write and hear it, or none."`
 	Action        record.Action   `json:"action,omitempty" doc:"set (the default) or withdraw."`
 	Text          string          `json:"text,omitempty"`
 	Confirm       bool            `json:"confirm,omitempty" doc:"Keep the current words, in place of text."`

@@ -59,7 +59,7 @@ func shutOut(err error) bool {
 	return client.HasCode(err, wire.CodeRevoked) || client.HasCode(err, wire.CodeUnauthorized)
 }
 
-// typedID is a patient's or a topic's id, made canonical as the command line is read.
+// typedID is a patient's id, made canonical as the command line is read.
 type typedID string
 
 func (i *typedID) UnmarshalText(typed []byte) error {
@@ -68,11 +68,48 @@ func (i *typedID) UnmarshalText(typed []byte) error {
 	return err
 }
 
+// typedTopic is the id of a topic's name.
+type typedTopic string
+
+func (t *typedTopic) UnmarshalText(typed []byte) error {
+	id, err := record.TopicID(string(typed))
+	*t = typedTopic(id)
+	return err
+}
+
+// in returns the topic of a plan that has this id or, failing that, alone has this title.
+func (t typedTopic) in(plan wire.Plan) string {
+	var titled []string
+	for _, r := range plan.Topics {
+		if r.Topic == string(t) {
+			return r.Topic
+		}
+		if id, _ := record.TopicID(r.Title); id == string(t) {
+			titled = append(titled, r.Topic)
+		}
+	}
+	if len(titled) == 1 {
+		return titled[0]
+	}
+	return string(t)
+}
+
+// topicName keeps the name as typed too, since it may be the title.
+type topicName struct {
+	id    typedTopic
+	typed string
+}
+
+func (t *topicName) UnmarshalText(typed []byte) error {
+	t.typed = string(typed)
+	return t.id.UnmarshalText(typed)
+}
+
 type patientArg struct {
 	Patient typedID `arg:"" help:"The patient's id."`
 }
 
 type topicArgs struct {
 	patientArg
-	Topic typedID `arg:"" help:"The topic: weight_bearing, or 'Weight bearing'."`
+	Topic typedTopic `arg:"" help:"The topic: weight_bearing, or 'Weight bearing'."`
 }

@@ -31,7 +31,7 @@ func hinted(err error, next string) error { return &failure{err: err, next: []st
 // The flags that set the fields which the relay's problems name.
 var flagOfField = map[string]string{
 	"staleAfter": "--stale-after", "endsAt": "--ends", "audience": "--audience", "expect": "--expect",
-	"timezone": "--timezone", "born": "--born", "name": "--name", "label": "--label",
+	"timezone": "--timezone", "born": "--born", "name": "--name", "label": "--label", "title": "--title",
 }
 
 // headlines replace details whose next step is for someone who signs claims by hand.

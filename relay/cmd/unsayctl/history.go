@@ -13,7 +13,7 @@ func (c *historyCmd) Run(a *app) error {
 		return err
 	}
 	revisions, err := ask(a, anyone, func(relay *client.Client) ([]wire.Revision, error) {
-		return relay.History(a.ctx, string(c.Patient), string(c.Topic))
+		return relay.History(a.ctx, string(c.Patient), c.Topic.in(plan))
 	})
 	if client.HasCode(err, wire.CodeNotFound) {
 		return hinted(err, "Run unsayctl plan "+string(c.Patient)+" to see the topics.")
@@ -23,7 +23,7 @@ func (c *historyCmd) Run(a *app) error {
 	}
 	return a.report(revisions, func(out printer) {
 		zone := zoneOf(plan.Patient.Timezone)
-		out.line("History of %s for %s", c.Topic, identify(plan.Patient))
+		out.line("History of %s for %s", c.Topic.in(plan), identify(plan.Patient))
 		for i, r := range revisions {
 			heading := "Superseded"
 			if i == 0 {

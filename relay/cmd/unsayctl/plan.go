@@ -35,6 +35,9 @@ func (p patientArg) plan(a *app) (wire.Plan, error) {
 
 // revision prints the words, and whatever limits them.
 func (p printer) revision(r wire.Revision, zone *time.Location) {
+	if r.Title != "" {
+		p.line("  Title: %s", r.Title)
+	}
 	p.words(r)
 	if r.Audience == record.Assistant {
 		p.line("  INTERNAL: for the assistant, never spoken")

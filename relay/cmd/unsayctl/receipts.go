@@ -10,7 +10,7 @@ import (
 
 type receiptsCmd struct {
 	patientArg
-	Topic typedID `arg:"" optional:"" help:"Show every revision of this topic, newest first."`
+	Topic typedTopic `arg:"" optional:"" help:"Show every revision of this topic, newest first."`
 }
 
 func (c *receiptsCmd) Run(a *app) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/unsay/unsay/relay/internal/draft"
@@ -15,6 +16,7 @@ import (
 // reviseFlags are shared by publish, confirm and withdraw.
 type reviseFlags struct {
 	Expect        *record.Version `placeholder:"VERSION" help:"Go ahead only if the topic is at this version; 0 for a new topic."`
+	Title         string          `placeholder:"NAME" help:"The topic's name as people write and hear it, or none. The default is its present one."`
 	AcceptWording bool            `help:"Publish words that the wording checks refuse."`
 	Resolve       bool            `help:"Replace the lost revision that a diverged device holds."`
 	DryRun        bool            `help:"Publish nothing: show the findings and what each listener would hear."`
@@ -41,17 +43,25 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 	if d.Text, err = a.argOrStdin(d.Text); err != nil {
 		return err
 	}
-	d.Topic, d.Text = string(target.Topic), draft.Text(d.Text)
+	d.Topic, d.Title, d.Text = cmp.Or(d.Topic, string(target.Topic)), flags.Title, draft.Text(d.Text)
 	d.Expect, d.AcceptWording, d.Resolve = flags.Expect, flags.AcceptWording, flags.Resolve
 	if err := record.CheckText("text", d.Text, record.MaxTextLength); err != nil {
 		return a.unpublished(err, relay, patient)
 	}
 
 	var preview wire.Preview
-	err = a.retry(flags.RetryFor, func() (again bool, err error) {
+	try := func() (again bool, err error) {
 		preview, err = relay.Preview(a.ctx, patient, d)
 		return busy(err), err
-	})
+	}
+	err = a.retry(flags.RetryFor, try)
+	if p, ok := errors.AsType[*wire.Problem](err); ok && (p.Field == "topic" || p.Field == "expect" && p.Current == nil) {
+		// No topic has this id, but one may have the name as its title.
+		if plan, _ := relay.Plan(a.ctx, patient); target.Topic.in(plan) != string(target.Topic) {
+			d.Topic = target.Topic.in(plan)
+			err = a.retry(flags.RetryFor, try)
+		}
+	}
 	if err == nil {
 		err = checkClaims(preview, patient, d)
 	}
@@ -79,7 +89,7 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 	}
 
 	answer.Warnings = preview.Findings // the relay's own, and those about dates
-	result := published{Patient: patient, Topic: d.Topic, Published: answer, SameWords: preview.SameWords}
+	result := published{Patient: patient, Topic: claims.Topic, Published: answer, SameWords: preview.SameWords}
 	a.log.findings(preview.Findings)
 	if !a.json {
 		a.out.revised("Published", preview, d)
@@ -98,12 +108,16 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 // checkClaims keeps a faulty relay from getting a signature on other words than the author's.
 func checkClaims(p wire.Preview, patient string, d wire.Draft) error {
 	text, c := d.Text, p.Claims
-	if d.Confirm && p.Current != nil {
+	topic, _ := record.TopicID(d.Topic)
+	titles := []string{"", draft.Name(d.Title), draft.ImpliedTitle(d.Topic)} // an old device may have it left out
+	if p.Current != nil {
 		if current, err := record.Open(p.Current.Envelope); err == nil && current.Hash == c.Prev {
-			text = current.Text
+			if titles = append(titles, current.Title); d.Confirm {
+				text = current.Text
+			}
 		}
 	}
-	if c.Validate() != nil || c.Patient != patient || c.Topic != d.Topic || c.Text != text || c.Action != d.Action ||
+	if c.Validate() != nil || c.Patient != patient || c.Topic != topic || !slices.Contains(titles, c.Title) || c.Text != text || c.Action != d.Action ||
 		c.Audience != cmp.Or(d.Audience, c.Audience) || (d.Expect != nil && c.Version != *d.Expect+1) || (len(c.Resolves) > 0 && !d.Resolve) {
 		return errors.New("the relay's reading of this change is not what you typed, so it was not signed; tell whoever runs the relay")
 	}

@@ -91,6 +91,6 @@ func checkChain(patient string, head wire.Revision, history []wire.Revision) (fa
 }
 
 func describes(shown wire.Revision, r record.Revision) bool {
-	return shown.Hash == r.Hash && shown.Version == r.Version && shown.Text == r.Text && shown.Action == r.Action && shown.Audience == r.Audience &&
+	return shown.Hash == r.Hash && shown.Version == r.Version && shown.Text == r.Text && shown.Title == r.Title && shown.Action == r.Action && shown.Audience == r.Audience &&
 		shown.Author == r.Author && shown.EndsAt.Equal(r.EndsAt) && shown.StaleAfter.Equal(r.StaleAfter)
 }

@@ -27,6 +27,7 @@ const (
 	codeNoRoute         wire.Code = "no_route"
 	codeWrongMethod     wire.Code = "wrong_method"
 	codeTimeout         wire.Code = "timeout"
+	codeDeviceTooOld    wire.Code = "device_too_old"
 	codePatientExists   wire.Code = "patient_exists"
 	codePatientErased   wire.Code = "patient_erased"
 	codeMemberRevoked   wire.Code = "member_revoked"
@@ -73,6 +74,7 @@ var kinds = []kind{
 	{codeTimeout, 408, "The request's body took too long to arrive.", "Send it again.", "", nil},
 	{wire.CodeConflict, 409, "The topic has changed since you read it.", "Read its current words, then make your change again if it still applies.", "prev", nil},
 	{wire.CodeDiverged, 409, "A device holds a revision that this relay has lost.", "Compare both wordings, then publish the right one with resolves naming each lost hash.", "resolves", nil},
+	{codeDeviceTooOld, 409, "One of the patient's devices is too old to read the revision.", "Sign the claims that the preview gives, with alg EdDSA and typ unsay-revision+jwt, or upgrade and restart Unsay there.", "", nil},
 	{codePatientExists, 409, "A patient with this id already exists.", "Check that it is the same person, or choose another id.", "id", store.ErrPatientExists},
 	{codePatientErased, 409, "This id belonged to an erased patient, and is never used again.", "Choose another id.", "id", store.ErrPatientErased},
 	{codeMemberRevoked, 409, "That member has been revoked, which cannot be undone.", "Send them a new invite.", "member", nil},
@@ -82,7 +84,7 @@ var kinds = []kind{
 	{codeInviteUsed, 410, "This invite has already been used.", "Ask the sender for a new one, and tell them if it was not you who used it.", "secret", store.ErrInviteUsed},
 	{codeInviteExpired, 410, "This invite has expired.", "Ask the sender for a new one.", "secret", store.ErrInviteExpired},
 	{codeInviteVoid, 410, "This invite no longer works, because its sender has lost access or its patient was erased.", "Ask the care team for a new one.", "secret", store.ErrInviteVoid},
-	{codeTooLarge, 413, "The request is over 64 KiB.", "Shorten it.", "", nil},
+	{codeTooLarge, 413, "The request is over 64 KiB, or the revision over 32 KiB.", "Shorten it.", "", nil},
 	{codeWrongMediaType, 415, "The body is not marked as JSON.", "Send it with Content-Type: application/json.", "", nil},
 	{codeInvalid, 422, "A field is not valid.", "Correct it and try again.", "", nil},
 	{codeInvalidRevision, 422, "The JWS or one of its claims is not valid.", "Correct it and sign again.", "", nil},

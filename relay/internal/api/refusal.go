@@ -3,6 +3,7 @@ package api
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/unsay/unsay/relay/internal/care"
@@ -26,6 +27,10 @@ func detailedProblem(err error) (p *wire.Problem) {
 	} else if e, ok := errors.AsType[*care.WordingError](err); ok {
 		p = refuse(wire.CodeWording, "", fmt.Sprintf("%q could be misread or misheard.", e.Blocking.Words))
 		p.Findings = e.Findings
+	} else if e, ok := errors.AsType[*care.TooOldError](err); ok {
+		p = refuse(codeDeviceTooOld, e.Field, fmt.Sprintf("The Unsay on %s is too old to read this revision's %s.", strings.Join(e.Devices, " and "), e.Field))
+	} else if errors.Is(err, care.ErrTooLarge) {
+		p = refuse(codeTooLarge, "", "The revision is over 32 KiB, which it need not be if its JSON escapes no letters.")
 	}
 	return p
 }

@@ -18,7 +18,7 @@ import (
 func (s *Service) Preview(ctx context.Context, author store.Member, patient wire.Patient, d wire.Draft) (out wire.Preview, err error) {
 	out.Patient = patient
 	base := draft.Base{Patient: patient.ID, Now: time.Now().UTC()}
-	if base.Topic, err = draft.Topic(d.Topic); err != nil {
+	if base.Topic, err = record.TopicID(d.Topic); err != nil {
 		return out, err
 	}
 	if base.Zone, err = time.LoadLocation(patient.Timezone); err != nil {
@@ -31,7 +31,7 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 	head, err := s.Store.Head(ctx, patient.ID, base.Topic)
 	if errors.Is(err, store.ErrNotFound) {
 		head.Topic = base.Topic
-		base.Others, err = s.topicsBeside(ctx, patient.ID, base.Now)
+		err = s.addTopicsBeside(ctx, &base)
 	}
 	if err != nil {
 		return out, err
@@ -43,6 +43,7 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 	} else if err != nil {
 		return out, err
 	}
+	leftOut := leaveOutUnreadable(&claims, reports.devices)
 	topics, err := s.topics(ctx, reports, head)
 	if err != nil {
 		return out, err
@@ -52,7 +53,7 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 	out.Claims, out.Current, out.Diverged = claims, head.DescribeIfAny(time.Now()), base.Diverged
 	out.SameWords = topics[0].SameWords(claims, base.Now)
 	out.Blocked = objection(claims, findings) != nil
-	out.Findings = append(slices.Clip(findings), draft.Warnings(claims, base)...)
+	out.Findings = append(slices.Clip(findings), slices.Concat(draft.Warnings(claims, base), leftOut)...)
 	out.Listeners = []wire.ListenerSpeech{}
 	if claims.Audience == record.User {
 		out.Answer = speech.Answer(claims.Topic, speech.Words{Text: claims.Text, State: claims.StateAt(base.Now)}, claims.EndsAt, base.Now, base.Zone)
@@ -64,16 +65,17 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 	return out, nil
 }
 
-// topicsBeside returns the topics in force that a new one would join, if there is room for it.
-func (s *Service) topicsBeside(ctx context.Context, patient string, now time.Time) (ids []string, err error) {
-	plan, err := s.Store.Plan(ctx, patient)
+// addTopicsBeside adds the topics in force that a new one would join, if there is room for it.
+func (s *Service) addTopicsBeside(ctx context.Context, base *draft.Base) error {
+	plan, err := s.Store.Plan(ctx, base.Patient)
 	if len(plan.Heads) >= store.MaxTopics {
-		return nil, store.ErrTooManyTopics
+		return store.ErrTooManyTopics
 	}
+	base.Titles = map[string]string{}
 	for _, head := range plan.Heads {
-		if head.StateAt(now) == record.Active {
-			ids = append(ids, head.Topic)
+		if head.StateAt(base.Now) == record.Active {
+			base.Others, base.Titles[head.Topic] = append(base.Others, head.Topic), head.Title
 		}
 	}
-	return ids, err
+	return err
 }

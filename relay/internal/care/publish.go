@@ -1,7 +1,9 @@
 package care
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/unsay/unsay/relay/internal/store"
@@ -10,7 +12,14 @@ import (
 	"github.com/unsay/unsay/shared/wire"
 )
 
-const maxClockSkew = 10 * time.Minute
+const (
+	maxClockSkew = 10 * time.Minute
+	// maxRevisionBytes bounds a new JWS. Readers have no limit: the first release stored larger ones.
+	maxRevisionBytes = 32 << 10
+)
+
+// ErrTooLarge means that a revision's JWS is over 32 KiB.
+var ErrTooLarge = errors.New("the revision is too large")
 
 // SkewError means that a revision was not signed just now, by the relay's clock.
 type SkewError struct {
@@ -32,7 +41,15 @@ func (*WordingError) Error() string { return "the wording could be misread or mi
 // replayedAt is the topic's version now.
 func (s *Service) Publish(ctx context.Context, author store.Member, signed record.Signed) (out wire.Published, replayedAt record.Version, err error) {
 	findings := speech.Check(signed.Text)
-	stored, err := s.Store.Append(ctx, author, signed, objection(signed.Claims, findings))
+	unreadable, err := s.tooOldFor(ctx, signed)
+	if err != nil {
+		return out, 0, err
+	}
+	var tooLarge error
+	if len(signed.JWS) > maxRevisionBytes {
+		tooLarge = ErrTooLarge
+	}
+	stored, err := s.Store.Append(ctx, author, signed, cmp.Or(tooLarge, objection(signed.Claims, findings), unreadable))
 	if err != nil {
 		return out, 0, err
 	}

@@ -63,6 +63,9 @@ func (s *Service) topics(ctx context.Context, r reports, heads ...store.Head) ([
 			Patient: r.patient, ID: head.Topic, Current: head.Revision.Revision, Origin: head.Origin.Revision,
 			Devices: byDevice(r.devices, r.receipts[head.Topic]), Diverged: r.diverged[head.Topic], Handled: callOn(calls, head.Origin.Hash),
 		}
+		for j, device := range r.devices {
+			t.Devices[j].TooOld = tooOld(device, head.Signed)
+		}
 		if wanted := t.Wanted(); len(wanted) > 0 {
 			earlier, err := s.Store.Revisions(ctx, r.patient.ID, t.ID, wanted...)
 			if err != nil {

@@ -21,10 +21,11 @@ declare namespace Wire {
   interface Claims {
     patient: string; topic: string; audience: Audience; version: number; prev?: string; action: "set" | "withdraw";
     text?: string; iat: number; staleAfter?: string; endsAt?: string; acceptWording?: boolean; resolves?: string[];
+    title?: string; needs?: string[];
   }
   interface Envelope { jws: string; writtenAt: string; author: string; authorKey: string }
   interface Revision {
-    topic: string; version: number; hash: string; audience: Audience; action: "set" | "withdraw"; text: string;
+    topic: string; title?: string; version: number; hash: string; audience: Audience; action: "set" | "withdraw"; text: string;
     state: "active" | "ended" | "withdrawn"; stale: boolean; staleAfter?: string; endsAt?: string;
     author: string; writtenAt: string; envelope: string; unreadable?: boolean;
   }
@@ -34,7 +35,7 @@ declare namespace Wire {
   interface Verification { ok: boolean; topics: number; revisions: number; faults: Fault[] }
 
   interface Draft {
-    topic: string; action: "set" | "withdraw"; text?: string; confirm?: boolean; audience?: Audience;
+    topic: string; title?: string; action: "set" | "withdraw"; text?: string; confirm?: boolean; audience?: Audience;
     staleAfter?: string; endsAt?: string; expect: number; acceptWording: boolean; resolve: boolean;
   }
   interface Finding { rule: string; level: "block" | "warn"; words: string; risk: string; fix: string }

@@ -132,7 +132,7 @@ func (t Topic) rows(d Device, now time.Time) (rows []wire.DeviceState) {
 	diverged := slices.ContainsFunc(t.Diverged, func(v wire.Divergence) bool { return v.Device == d.ID })
 	words := wordsAt(t.Current.Claims, now)
 	pending := wire.DeviceState{Device: d.ID, Label: d.Label, State: wire.Pending}
-	behind := false
+	behind := d.TooOld
 	for _, r := range d.Receipts {
 		switch {
 		case t.present(r, now), diverged && r.State == wire.Diverged:
@@ -155,7 +155,7 @@ func row(d Device, r wire.Receipt) wire.DeviceState {
 
 func (t Topic) describe(r, origin record.Revision) wire.Delivery {
 	return wire.Delivery{
-		Patient: t.Patient.ID, PatientName: t.Patient.Name, Timezone: t.Patient.Timezone, Topic: t.ID,
+		Patient: t.Patient.ID, PatientName: t.Patient.Name, Timezone: t.Patient.Timezone, Topic: t.ID, Title: r.Title,
 		Version: r.Version, Hash: r.Hash, Author: origin.Author, ChangedAt: origin.WrittenAt, Receipts: []wire.DeviceState{},
 	}
 }

@@ -33,6 +33,8 @@ type Device struct {
 	ID, Label string
 	JoinedAt  time.Time
 	Receipts  []wire.Receipt
+	// TooOld means that it cannot read the current revision, whatever it has reported.
+	TooOld bool
 }
 
 // followers bounds how many versions are read after words that a listener holds.

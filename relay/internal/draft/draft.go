@@ -27,9 +27,10 @@ var (
 // Base is what a draft is read against.
 type Base struct {
 	Patient  string
-	Topic    string          // canonical
-	Current  record.Revision // the zero Revision for a new topic
-	Others   []string        // the patient's topics in force; needed only for a new topic
+	Topic    string            // canonical
+	Current  record.Revision   // the zero Revision for a new topic
+	Others   []string          // the patient's topics in force; needed only for a new topic
+	Titles   map[string]string // of Others, by id
 	Diverged []wire.Divergence
 	Zone     *time.Location // the patient's
 	Now      time.Time
@@ -42,15 +43,6 @@ func Text(typed string) string {
 	return lineEnds.Replace(strings.TrimPrefix(typed, "\ufeff"))
 }
 
-// Topic reads a topic's id.
-func Topic(typed string) (string, error) {
-	id, err := record.ParseID(typed)
-	if err != nil {
-		return "", invalid("topic", "%v", err)
-	}
-	return id, nil
-}
-
 // Claims returns the valid claims that d stands for, next in line after b.Current.
 func Claims(d wire.Draft, b Base) (record.Claims, error) {
 	current := b.Current
@@ -58,13 +50,13 @@ func Claims(d wire.Draft, b Base) (record.Claims, error) {
 		Patient: b.Patient, Topic: b.Topic, Version: current.Version + 1, Prev: current.Hash, IssuedAt: b.Now.Unix(),
 		Audience: cmp.Or(d.Audience, current.Audience, record.User),
 		Action:   cmp.Or(d.Action, record.Set),
-		Text:     Text(d.Text), AcceptWording: d.AcceptWording,
+		Text:     Text(d.Text), Title: titleFor(d, current.Title), AcceptWording: d.AcceptWording,
 	}
 	if d.Expect != nil && *d.Expect != current.Version {
 		return record.Claims{}, ErrConflict
 	}
 	if current.Version == 0 {
-		if err := checkNew(d, b); err != nil {
+		if err := checkNew(d, c.Title, b); err != nil {
 			return record.Claims{}, err
 		}
 	}
@@ -94,28 +86,17 @@ func Claims(d wire.Draft, b Base) (record.Claims, error) {
 	return withDates(c, d, b)
 }
 
-var joiners = strings.NewReplacer("-", "", "_", "")
-
 // checkNew refuses "Weight-bearing" beside weight_bearing, which would leave the
 // old words in force and correct nobody.
-func checkNew(d wire.Draft, b Base) error {
+func checkNew(d wire.Draft, title string, b Base) error {
 	// A topic that the relay has lost, and a device still holds, can be withdrawn.
 	if d.Confirm || d.Action == record.Withdraw && len(b.Diverged) == 0 {
 		return ErrNoTopic
 	}
-	if twin := twinOf(b); twin != "" && d.Expect == nil {
+	if twin := twinOf(title, b); twin != "" && d.Expect == nil {
 		return invalid("topic", "%s would be a new topic beside %s, whose words would stay in force; use %[2]s, or expect version 0 to keep both", b.Topic, twin)
 	}
 	return nil
-}
-
-func twinOf(b Base) string {
-	for _, other := range b.Others {
-		if other != b.Topic && joiners.Replace(other) == joiners.Replace(b.Topic) {
-			return other
-		}
-	}
-	return ""
 }
 
 // withDates carries dates through a withdrawal too, so that a course of tablets
@@ -158,7 +139,7 @@ func Warnings(c record.Claims, b Base) []wire.Finding {
 	if c.StaleAt(b.Now) {
 		warn("review_date_passed", dayOf(c.StaleAfter, b.Zone), "This review date has passed, so the patient will be told that the instruction is due for review.", "Give a later review date, or none.")
 	}
-	if twin := twinOf(b); twin != "" && c.Version == 1 {
+	if twin := twinOf(c.Title, b); twin != "" && c.Version == 1 {
 		warn("similar_topic", c.Topic, "This is a new topic, so the words of "+twin+" stay in force.", "Change "+twin+" instead, or withdraw it.")
 	}
 	return found

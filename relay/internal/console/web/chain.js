@@ -1,6 +1,11 @@
 // Rechecks a topic's history from the stored envelopes, as shared/record does.
 import { open, sha256 } from "./jws.js";
 
+/** The claims that this check understands. It ignores any other, unless the revision needs it. */
+const CLAIMS = [
+  "patient", "topic", "audience", "version", "prev", "action", "text", "iat", "staleAfter", "endsAt", "acceptWording", "resolves", "title", "needs",
+];
+
 /** Makes UTC times comparable as strings, to the nanosecond. @param {string} time */
 function sortable(time) {
   const [seconds, fraction = ""] = time.replace("Z", "").split(".");
@@ -24,9 +29,10 @@ async function check(patient, topic, shown, before) {
   const claims = await open(jws, authorKey);
   const hash = await sha256(shown.envelope);
   if (!claims) return "the signature does not match the author’s key";
+  if (claims.needs?.some((claim) => !CLAIMS.includes(claim))) return "it needs a claim that this release does not know";
   if (claims.patient !== patient || claims.topic !== topic || claims.version !== shown.version) return "it was signed for another patient, topic or version";
   const asSigned = hash === shown.hash && (claims.text ?? "") === shown.text && claims.action === shown.action && author === shown.author
-    && claims.audience === shown.audience && sameTime(claims.staleAfter, shown.staleAfter) && sameTime(claims.endsAt, shown.endsAt);
+    && claims.title === shown.title && claims.audience === shown.audience && sameTime(claims.staleAfter, shown.staleAfter) && sameTime(claims.endsAt, shown.endsAt);
   if (!asSigned) return "what the relay shows is not what was signed";
   if (before && claims.prev !== before.hash) return "it does not name the hash of the version before it";
   if (before && claims.audience !== before.audience) return "it changes the audience";

@@ -17,9 +17,20 @@ export function now() {
   return Date.now() + skew;
 }
 
-/** The id that the relay makes of a typed name. @param {string} typed */
+const ID = /^[a-z0-9][a-z0-9_-]{0,63}$/;
+const ID_WORD = /[a-z0-9]+(?:-[a-z0-9]+)*/g;
+
+/** The id that the relay makes of a typed name, as record.TopicID does. @param {string} typed */
 export function idOf(typed) {
-  return typed.trim().toLowerCase().split(/\s+/).join("_");
+  // Letter by letter, as Go does it.
+  const lower = Array.from(typed.trim().split(/\s+/).join(" "), (letter) => [...letter.toLowerCase()][0]).join("");
+  if (!lower || ID.test(lower.replaceAll(" ", "_"))) return lower.replaceAll(" ", "_");
+  const name = lower.normalize("NFD").replace(/([0-9])\.([0-9])/g, "$1 point $2");
+  const plain = name.replaceAll("&", " and ").replaceAll("+", " plus ").replaceAll("%", " percent ").replace(/[\u0300-\u036f'‘’ʼ\p{Cf}]/gu, "");
+  const id = plain.match(ID_WORD)?.join("_") ?? "";
+  if (ID.test(id) && !/[\p{L}\p{N}\p{S}]/u.test(plain.replace(ID_WORD, ""))) return id;
+  const fnv = new TextEncoder().encode(name).reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193) >>> 0, 0x811c9dc5);
+  return `${(id || "topic").slice(0, 55)}_${fnv.toString(16).padStart(8, "0")}`;
 }
 
 /** @param {string} id */

@@ -48,5 +48,5 @@ export async function open(jws, publicKey) {
   const [{ alg, typ }, claims] = [header, payload].map((part) => JSON.parse(new TextDecoder().decode(decode(part))));
   const key = await crypto.subtle.importKey("raw", decode(publicKey), ED25519, false, ["verify"]);
   const valid = await crypto.subtle.verify(ED25519, key, decode(signature), utf8(`${header}.${payload}`));
-  return valid && alg === "EdDSA" && typ === TYPE ? claims : undefined;
+  return valid && ["EdDSA", "Ed25519"].includes(alg) && [TYPE, `application/${TYPE}`].includes(typ) ? claims : undefined;
 }

@@ -14,6 +14,7 @@ const RETRY_DELAYS_MS = [500, 1500];
 export function checkClaims(claims, draft, patient, base) {
   const faithful = claims.patient === patient
     && claims.topic === idOf(draft.topic)
+    && (!claims.title || [draft.title, draft.topic, base?.title].some((title) => title?.trim().split(/\s+/).join(" ") === claims.title))
     && claims.action === draft.action
     && (claims.text ?? "") === (draft.confirm ? base?.text : draft.text)
     && claims.audience === (draft.audience ?? base?.audience)
