@@ -56,10 +56,10 @@ const (
 type Claims struct {
 	Patient       string    `json:"patient"`
 	Topic         string    `json:"topic"`
-	Audience      Audience  `json:"audience"`
+	Audience      Audience  `json:"audience" enum:"user,assistant"`
 	Version       Version   `json:"version"`
 	Prev          Hash      `json:"prev,omitempty"`
-	Action        Action    `json:"action"`
+	Action        Action    `json:"action" enum:"set,withdraw"`
 	Text          string    `json:"text,omitempty"`
 	IssuedAt      int64     `json:"iat"`
 	StaleAfter    time.Time `json:"staleAfter,omitzero"`

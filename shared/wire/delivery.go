@@ -43,7 +43,7 @@ type DeviceState struct {
 	Device   string       `json:"device"`
 	Label    string       `json:"label"`
 	Listener string       `json:"listener,omitempty" doc:"Absent while pending."`
-	State    ReceiptState `json:"state"`
+	State    ReceiptState `json:"state" enum:"pending,received,not_told,not_needed,given,played,interrupted,superseded,diverged"`
 	Owed     bool         `json:"owed"`
 	At       time.Time    `json:"at,omitzero" required:"false"`
 }

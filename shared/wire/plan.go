@@ -13,10 +13,10 @@ type Revision struct {
 	Version    record.Version  `json:"version"`
 	Hash       record.Hash     `json:"hash"`
 	Prev       record.Hash     `json:"prev,omitempty"`
-	Audience   record.Audience `json:"audience"`
-	Action     record.Action   `json:"action"`
+	Audience   record.Audience `json:"audience" enum:"user,assistant,"`
+	Action     record.Action   `json:"action" enum:"set,withdraw,"`
 	Text       string          `json:"text"`
-	State      record.State    `json:"state" doc:"active, ended or withdrawn, by the relay's clock."`
+	State      record.State    `json:"state" enum:"active,ended,withdrawn," doc:"By the relay's clock."`
 	Stale      bool            `json:"stale" doc:"Past its review date."`
 	StaleAfter time.Time       `json:"staleAfter,omitzero" required:"false"`
 	EndsAt     time.Time       `json:"endsAt,omitzero" required:"false"`
@@ -24,7 +24,7 @@ type Revision struct {
 	AuthorID   string          `json:"authorId"`
 	WrittenAt  time.Time       `json:"writtenAt"`
 	Envelope   string          `json:"envelope"`
-	Unreadable bool            `json:"unreadable,omitempty" doc:"The stored revision is damaged: only topic and version are known."`
+	Unreadable bool            `json:"unreadable,omitempty" doc:"The stored revision is damaged: only topic and version are known, and the rest may be empty."`
 }
 
 // Describe spells out r as it stands at now.

@@ -17,7 +17,7 @@ import (
 
 const docsPath = "../../../docs/api.md"
 
-var updateDocs = flag.Bool("update", false, "rewrite the table of errors in docs/api.md")
+var updateDocs = flag.Bool("update", false, "rewrite the table of errors in docs/api.md, and wire.d.ts")
 
 func readDocs(t *testing.T) string {
 	data, err := os.ReadFile(docsPath)

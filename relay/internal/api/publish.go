@@ -29,6 +29,7 @@ func (a *API) addPublishRoute() {
 		Description: "A compact JWS with alg EdDSA, typ unsay-revision+jwt and the author's member id as kid. Its payload is the Claims schema.",
 	}
 	a.content("", record.Claims{})
+	a.content("", record.Envelope{})
 	op.Responses = map[string]*huma.Response{"201": {
 		Description: "Stored, now or by an earlier request with the same JWS.",
 		Content:     a.content("application/json", wire.Published{}),

@@ -1,57 +1,301 @@
-// The parts of shared/wire that the console reads. Times are RFC 3339 strings.
+// Generated from /openapi.json. Do not edit: run go test ./relay/internal/api -run Types -update
 declare namespace Wire {
-  type Role = "admin" | "author" | "device";
-  type Audience = "user" | "assistant";
-  type Status = "diverged" | "no_device" | "not_received" | "owed" | "not_told" | "delivered" | "superseded";
-  type ReceiptState =
-    | "pending" | "received" | "not_told" | "not_needed" | "given" | "played" | "interrupted" | "superseded" | "diverged";
-
+  type Role = Member["role"];
+  type Audience = Claims["audience"];
+  type Status = Delivery["status"];
+  type ReceiptState = DeviceState["state"];
   interface Page<T> { items: T[]; next?: string }
-  interface Member {
-    id: string; role: Role; label: string; patients: string[]; internal?: boolean; joinedAt: string; revokedAt?: string;
-  }
-  interface Self extends Member { time: string }
-  interface Invitation { url: string; expiresAt: string; qr?: string }
-  interface Patient { id: string; name: string; timezone: string; born?: string }
-  interface PatientSummary extends Patient { devices: number; overdue: number; reviewsDue: number }
   interface AuditEvent {
-    at: string; action: string; actor?: string; member?: string; topic?: string; version?: number; refused?: string;
+    action: string;
+    actor?: string;
+    at: string;
+    member?: string;
+    patient?: string;
+    refused?: string;
+    topic?: string;
+    version?: number;
   }
-
+  interface Changes {
+    cursor?: string;
+    from?: string;
+    more?: boolean;
+    reset?: boolean;
+    revisions?: Array<Entry>;
+  }
   interface Claims {
-    patient: string; topic: string; audience: Audience; version: number; prev?: string; action: "set" | "withdraw";
-    text?: string; iat: number; staleAfter?: string; endsAt?: string; acceptWording?: boolean; resolves?: string[];
-    title?: string; needs?: string[];
+    acceptWording?: boolean;
+    action: "set" | "withdraw";
+    audience: "user" | "assistant";
+    endsAt?: string;
+    iat: number;
+    needs?: Array<string>;
+    patient: string;
+    prev?: string;
+    resolves?: Array<string>;
+    staleAfter?: string;
+    text?: string;
+    title?: string;
+    topic: string;
+    version: number;
   }
-  interface Envelope { jws: string; writtenAt: string; author: string; authorKey: string }
-  interface Revision {
-    topic: string; title?: string; version: number; hash: string; audience: Audience; action: "set" | "withdraw"; text: string;
-    state: "active" | "ended" | "withdrawn"; stale: boolean; staleAfter?: string; endsAt?: string;
-    author: string; writtenAt: string; envelope: string; unreadable?: boolean;
-  }
-  interface Plan { patient: Patient; topics: Revision[]; time: string }
-  interface Published { version: number; hash: string }
-  interface Fault { topic: string; version: number; reason: string }
-  interface Verification { ok: boolean; topics: number; revisions: number; faults: Fault[] }
-
-  interface Draft {
-    topic: string; title?: string; action: "set" | "withdraw"; text?: string; confirm?: boolean; audience?: Audience;
-    staleAfter?: string; endsAt?: string; expect: number; acceptWording: boolean; resolve: boolean;
-  }
-  interface Finding { rule: string; level: "block" | "warn"; words: string; risk: string; fix: string }
-  interface Divergence { device: string; label: string; held: Revision }
-  interface ListenerSpeech { device: string; label: string; listener?: string; retraction?: string }
-  interface Preview {
-    claims: Claims; current?: Revision; sameWords: boolean; findings: Finding[]; blocked: boolean;
-    diverged?: Divergence[]; answer: string; listeners: ListenerSpeech[];
-  }
-
-  interface DeviceState { device: string; label: string; listener?: string; state: ReceiptState; owed: boolean; at?: string }
   interface Delivery {
-    patient: string; patientName: string; topic: string; version: number; hash: string; author: string; changedAt: string;
-    status: Status; overdue: boolean; handled?: { by: string; at: string; note?: string };
-    receipts: DeviceState[]; diverged?: Divergence[];
+    author: string;
+    changedAt: string;
+    diverged?: Array<Divergence>;
+    handled?: Handled;
+    hash: string;
+    overdue: boolean;
+    patient: string;
+    patientName: string;
+    receipts: Array<DeviceState>;
+    status: "diverged" | "no_device" | "not_received" | "owed" | "not_told" | "delivered" | "superseded";
+    timezone: string;
+    title?: string;
+    topic: string;
+    version: number;
   }
-
-  interface Problem { status: number; code: string; detail: string; field?: string; current?: Revision }
+  interface DeviceState {
+    at?: string;
+    device: string;
+    label: string;
+    listener?: string;
+    owed: boolean;
+    state: "pending" | "received" | "not_told" | "not_needed" | "given" | "played" | "interrupted" | "superseded" | "diverged";
+  }
+  interface Divergence {
+    device: string;
+    held: Revision;
+    label: string;
+  }
+  interface Draft {
+    acceptWording?: boolean;
+    action?: string;
+    audience?: string;
+    confirm?: boolean;
+    endsAt?: string;
+    expect?: number;
+    resolve?: boolean;
+    staleAfter?: string;
+    text?: string;
+    title?: string;
+    topic: string;
+  }
+  interface Entry {
+    envelope: string;
+    topic: string;
+    version: number;
+  }
+  interface Envelope {
+    author: string;
+    authorKey: string;
+    jws: string;
+    writtenAt: string;
+  }
+  interface Fault {
+    reason: string;
+    topic: string;
+    version: number;
+  }
+  interface Finding {
+    fix: string;
+    level: "block" | "warn";
+    risk: string;
+    rule: string;
+    words: string;
+  }
+  interface Frame {
+    cursor?: string;
+    from?: string;
+    id?: number;
+    more?: boolean;
+    receipts?: Array<Receipt>;
+    reset?: boolean;
+    revisions?: Array<Entry>;
+    time?: string;
+    type: string;
+  }
+  interface Handled {
+    at: string;
+    by: string;
+    note?: string;
+  }
+  interface HandledRequest {
+    hash?: string;
+    note?: string;
+  }
+  interface Health {
+    status: "ok";
+  }
+  interface Invitation {
+    expiresAt: string;
+    qr?: string;
+    url: string;
+  }
+  interface InviteRequest {
+    expiresIn?: number;
+    for?: "patient" | "carer";
+    internal?: boolean;
+    label: string;
+    patients?: Array<string>;
+    qr?: boolean;
+    role: "admin" | "author" | "device";
+  }
+  interface Join {
+    features?: Array<string>;
+    patient?: string;
+    publicKey?: string;
+    roles?: Array<string>;
+    secret: string;
+    token: string;
+  }
+  interface ListenerSpeech {
+    device: string;
+    label: string;
+    listener?: string;
+    retraction?: string;
+  }
+  interface Member {
+    for?: "patient" | "carer";
+    id: string;
+    internal?: boolean;
+    joinedAt: string;
+    label: string;
+    patients: Array<string>;
+    publicKey?: string;
+    revokedAt?: string;
+    role: "admin" | "author" | "device";
+  }
+  interface MemberChange {
+    action: "grant" | "revoke";
+    member: string;
+    patient?: string;
+  }
+  interface PageAuditEvent {
+    items: Array<AuditEvent>;
+    next?: string;
+  }
+  interface PageDelivery {
+    items: Array<Delivery>;
+    next?: string;
+  }
+  interface PageMember {
+    items: Array<Member>;
+    next?: string;
+  }
+  interface PagePatientSummary {
+    items: Array<PatientSummary>;
+    next?: string;
+  }
+  interface PageRevision {
+    items: Array<Revision>;
+    next?: string;
+  }
+  interface Patient {
+    born?: string;
+    id: string;
+    name: string;
+    timezone: string;
+  }
+  interface PatientSummary {
+    born?: string;
+    devices: number;
+    id: string;
+    name: string;
+    overdue: number;
+    reviewsDue: number;
+    timezone: string;
+  }
+  interface Plan {
+    cursor: string;
+    patient: Patient;
+    time: string;
+    topics: Array<Revision>;
+  }
+  interface Preview {
+    answer: string;
+    blocked: boolean;
+    claims: Claims;
+    current?: Revision;
+    diverged?: Array<Divergence>;
+    findings: Array<Finding>;
+    listeners: Array<ListenerSpeech>;
+    patient: Patient;
+    sameWords: boolean;
+  }
+  interface Problem {
+    code: string;
+    current?: Revision;
+    detail: string;
+    diverged?: Array<Divergence>;
+    field?: string;
+    findings?: Array<Finding>;
+    status: number;
+    title: string;
+    type?: string;
+  }
+  interface Published {
+    cursor: string;
+    hash: string;
+    version: number;
+    warnings: Array<Finding>;
+    writtenAt: string;
+  }
+  interface Receipt {
+    at: string;
+    ended?: boolean;
+    hash: string;
+    held?: string;
+    last?: boolean;
+    listener: string;
+    owed?: boolean;
+    seq: number;
+    state: string;
+    told?: Array<Told>;
+    topic: string;
+    version: number;
+  }
+  interface Revision {
+    action: "set" | "withdraw" | "";
+    audience: "user" | "assistant" | "";
+    author: string;
+    authorId: string;
+    endsAt?: string;
+    envelope: string;
+    hash: string;
+    prev?: string;
+    stale: boolean;
+    staleAfter?: string;
+    state: "active" | "ended" | "withdrawn" | "";
+    text: string;
+    title?: string;
+    topic: string;
+    unreadable?: boolean;
+    version: number;
+    writtenAt: string;
+  }
+  interface Self {
+    for?: "patient" | "carer";
+    id: string;
+    internal?: boolean;
+    joinedAt: string;
+    label: string;
+    patients: Array<string>;
+    publicKey?: string;
+    revokedAt?: string;
+    role: "admin" | "author" | "device";
+    time: string;
+    timezone?: string;
+  }
+  interface Told {
+    at: string;
+    hash: string;
+    state: string;
+    version: number;
+  }
+  interface Verification {
+    faults: Array<Fault>;
+    ok: boolean;
+    revisions: number;
+    topics: number;
+  }
 }

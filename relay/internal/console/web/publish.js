@@ -18,7 +18,7 @@ export function checkClaims(claims, draft, patient, base) {
     && claims.action === draft.action
     && (claims.text ?? "") === (draft.confirm ? base?.text : draft.text)
     && claims.audience === (draft.audience ?? base?.audience)
-    && claims.version === draft.expect + 1
+    && claims.version - 1 === draft.expect
     && (draft.resolve || !claims.resolves?.length);
   if (!faithful) throw new Error("The relay’s preview does not match what you typed, so it will not be signed. Tell whoever runs the relay.");
 }
