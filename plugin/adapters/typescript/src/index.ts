@@ -1,3 +1,4 @@
-export { Unsay, type Options, type Voice } from './unsay.js';
+export { Unsay, type Options } from './unsay.js';
+export { SpeechError, type Speaking, type Voice } from './voice.js';
 export type { Outcome, Tool } from './plugin.js';
 export type { Result } from './model.js';

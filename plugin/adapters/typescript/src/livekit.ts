@@ -1,9 +1,11 @@
 // The binding for LiveKit Agents.
-import { ReadableStream } from 'node:stream/web';
+import { ReadableStream, type ReadableStreamDefaultController, type ReadableStreamDefaultReader } from 'node:stream/web';
 import { llm, log, voice } from '@livekit/agents';
+import type { AudioFrame } from '@livekit/rtc-node';
 import { CUT_SHORT } from './model.js';
 import type { Outcome, Tool } from './plugin.js';
-import { Unsay, type Options, type Voice } from './unsay.js';
+import { Unsay, type Options } from './unsay.js';
+import { SpeechError, type Speaking, type Voice } from './voice.js';
 
 const Events = voice.AgentSessionEventTypes;
 
@@ -84,49 +86,41 @@ class SessionVoice implements Voice {
     }
   }
 
-  async say(text: string): Promise<Outcome> {
+  async say(text: string, { verbatim }: Speaking): Promise<Outcome> {
     const session = this.#session;
     const { audio, audioEnabled } = session.output;
-    if (!audio || !audioEnabled) {
-      log().warn('unsay: the session has no audio output, so nothing was said');
-      return 'not_started';
-    }
-    // LiveKit reads the text when this speech's turn comes. Events before that are another's.
-    const seen = { turn: false, sound: false, whole: false, fault: false };
-    const words = new ReadableStream<string>(
-      {
-        pull(controller) {
-          seen.turn = true;
-          controller.enqueue(text);
-          controller.close();
-        },
-      },
-      { highWaterMark: 0 },
-    );
-    const started = () => (seen.sound ||= seen.turn);
+    if (!audio || !audioEnabled) throw new SpeechError('The session has no audio output.', { heard: false });
+    // Events before this speech's turn are another's.
+    const synthesis = new Synthesis(session.currentAgent, text);
+    const seen = { sound: false, whole: false, fault: false };
+    const started = () => (seen.sound ||= synthesis.begun);
     const ended = ({ playbackPosition, interrupted }: voice.PlaybackFinishedEvent) => {
-      seen.sound ||= seen.turn && playbackPosition > 0;
-      seen.whole = seen.turn && !interrupted;
+      seen.sound ||= synthesis.begun && playbackPosition > 0;
+      seen.whole = synthesis.begun && !interrupted;
     };
     // A synthesiser that fails half-way leaves the handle looking finished.
-    const failed = ({ error }: voice.ErrorEvent) => (seen.fault ||= seen.turn && error.type === 'tts_error');
+    const failed = ({ error }: voice.ErrorEvent) => (seen.fault ||= synthesis.begun && error.type === 'tts_error');
 
     const earlier = new Set(session.currentAgent.chatCtx.items.map(({ id }) => id));
-    const handle = session.say(words, { allowInterruptions: true });
+    const handle = session.say(verbatim, { audio: synthesis.audio, allowInterruptions: true });
     audio.on(voice.AudioOutput.EVENT_PLAYBACK_STARTED, started).on(voice.AudioOutput.EVENT_PLAYBACK_FINISHED, ended);
     session.on(Events.Error, failed);
     await handle.waitForPlayout();
+    synthesis.cancel();
     audio.off(voice.AudioOutput.EVENT_PLAYBACK_STARTED, started).off(voice.AudioOutput.EVENT_PLAYBACK_FINISHED, ended);
     session.off(Events.Error, failed);
 
-    if (seen.sound) return seen.whole && !seen.fault && !handle.interrupted && !handle.exception() ? 'finished' : 'interrupted';
-    // LiveKit records the text even if none of it played, and the model could say it later.
-    await this.#editContext((context) => {
-      context.items = context.items.filter(
-        (item) => earlier.has(item.id) || item.type !== 'message' || item.role !== 'assistant' || !text.startsWith(item.textContent ?? ''),
-      );
-    });
-    return 'not_started';
+    if (!seen.sound) {
+      // LiveKit records the text even if none of it played, and the model could say it later.
+      await this.#editContext((context) => {
+        context.items = context.items.filter(
+          (item) => earlier.has(item.id) || item.type !== 'message' || item.role !== 'assistant' || !verbatim.startsWith(item.textContent ?? ''),
+        );
+      });
+    }
+    if (handle.interrupted) return seen.sound ? 'interrupted' : 'not_started';
+    if (seen.sound && seen.whole && synthesis.complete && !seen.fault && !handle.exception()) return 'finished';
+    throw new SpeechError('The TTS or the audio output failed or stalled.', { heard: seen.sound });
   }
 
   note(content: string): Promise<void> {
@@ -164,5 +158,33 @@ class SessionVoice implements Voice {
     const context = agent.chatCtx.copy();
     edit(context);
     return agent.updateChatCtx(context);
+  }
+}
+
+/** The agent's TTS, run here because LiveKit ends a stalled one as if it were complete, and captions what it speaks. */
+class Synthesis {
+  /** LiveKit reads the audio when the speech's turn comes. */
+  begun = false;
+  complete = false;
+  readonly audio: ReadableStream<AudioFrame>;
+  #reader?: Promise<ReadableStreamDefaultReader<AudioFrame> | undefined>;
+  #cancelled = false;
+
+  constructor(agent: voice.Agent, text: string) {
+    const pull = async (controller: ReadableStreamDefaultController<AudioFrame>) => {
+      this.begun = true;
+      this.#reader ??= agent.ttsNode(new ReadableStream({ start: (words) => (words.enqueue(text), words.close()) }), {}).then((frames) => frames?.getReader());
+      const next = await this.#reader.then((reader) => reader?.read()).catch(() => undefined);
+      if (this.#cancelled) return;
+      this.complete = next?.done ?? false;
+      if (next?.value) controller.enqueue(next.value);
+      else controller.close();
+    };
+    this.audio = new ReadableStream({ pull, cancel: () => this.cancel() }, { highWaterMark: 0 });
+  }
+
+  cancel(): void {
+    this.#cancelled = true;
+    this.#reader?.then((reader) => reader?.cancel()).catch(() => {});
   }
 }

@@ -39,6 +39,8 @@ const PASSED_ON = /^(UNSAY_(HOME|INVITE|LISTENER|LOG_LEVEL)|XDG_CONFIG_HOME|SSL_
 
 const Spoken = z.object({
   speech: z.string().default(''),
+  /** The same words as a voice should get them. An older plugin gives none. */
+  spoken: z.string().optional(),
   playbackId: z.string().optional(),
   /** The topic that was asked for. */
   uri: z.string().optional(),
@@ -89,8 +91,8 @@ export class Plugin {
       client.readResource({ uri: CORRECTIONS }, { timeout: this.#timeout, cacheMode: 'bypass' }),
     );
     const meta = contents[0]?._meta ?? {};
-    const spoken = { speech: meta['unsay/speech'], playbackId: meta['unsay/playbackId'], corrections: meta['unsay/corrections'] };
-    return { ...Spoken.parse(spoken), text: '' };
+    const fields = ['speech', 'spoken', 'playbackId', 'corrections'].map((name) => [name, meta[`unsay/${name}`]]);
+    return { ...Spoken.parse(Object.fromEntries(fields)), text: '' };
   }
 
   /** Never rejects: a lost report leaves the words possibly heard and a correction owed, which is the safe side. */

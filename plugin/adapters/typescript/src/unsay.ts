@@ -2,18 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CHANGED, CUT_SHORT, FAILED, said, superseding, type Result } from './model.js';
 import { Plugin, type Outcome, type PluginOptions, type Reply, type Tool } from './plugin.js';
-
-/** What the host provides. A promise from `stop`, `note` or `carryOn` is awaited; any other result is ignored. */
-export interface Voice {
-  /** Cut all speech, playing, queued or being synthesised, and any reply the model is still generating. May be called in silence. */
-  stop(): unknown;
-  /** Speak exactly this, without the model, and resolve when the sound has ended or been cut. */
-  say(text: string): Promise<Outcome>;
-  /** Add a system message to the model's context. */
-  note?(text: string): unknown;
-  /** The corrections are over. If `stop` cut a reply of the model's, generate it afresh. */
-  carryOn?(): unknown;
-}
+import { SpeechError, type Voice } from './voice.js';
 
 export interface Options extends PluginOptions {
   /** Asked when a correction is owed outside a conversation. Default: no, so it opens the next one. */
@@ -33,16 +22,21 @@ interface Question {
   uri?: string;
   /** The retractions played while it waited, by URI. */
   corrected: Map<string, string>;
+  failures: number;
   resolve: (result: Result) => void;
 }
 
-/** `stale`: a change overtook the words. `yielded`: the listener or the host cut them. */
-type Playback = 'finished' | 'stale' | 'yielded';
+/** `stale`: a change overtook the words. `yielded`: the listener or the host cut them. `failed`: a `SpeechError`. */
+type Playback = 'finished' | 'stale' | 'yielded' | 'failed';
 
 const OUTCOMES: unknown[] = ['finished', 'interrupted', 'not_started'];
 const LONGEST_PAUSE_MS = 15_000;
 /** How long a host's callback may hold up a correction. */
 const GRACE_MS = 3000;
+/** How often `stop` is repeated while a `say` outlasts it. */
+const STOP_AGAIN_MS = 100;
+/** At an answer that the voice fails to say. A correction is tried for as long as it is owed. */
+const ATTEMPTS = 3;
 
 export class Unsay {
   readonly #voice: Voice;
@@ -62,6 +56,7 @@ export class Unsay {
   #conversation = false;
   #listenerSpeaking = false;
   #playing?: Reply;
+  #synthesis?: AbortController;
   /** The listener has gone since the present words began. */
   #left = false;
   #stopped = false;
@@ -100,7 +95,7 @@ export class Unsay {
     }
     this.#conversation = true;
     return new Promise((resolve) => {
-      this.#questions.push({ name, args, signal, corrected: new Map(), resolve });
+      this.#questions.push({ name, args, signal, corrected: new Map(), failures: 0, resolve });
       this.#wake?.();
     });
   }
@@ -222,7 +217,7 @@ export class Unsay {
     }
     const playback = await this.#play(reply, fresh);
     if (playback === 'finished') this.#resolve(said(reply.speech));
-    if (playback === 'yielded') this.#backOff(CUT_SHORT);
+    else await this.#fellShort(playback, fresh);
   }
 
   /** One attempt at saying what is owed. */
@@ -240,12 +235,21 @@ export class Unsay {
         this.#tell(() => this.#voice.note?.(superseding(reply.speech)));
         if (unprompted) this.#stop(); // a reply queued meanwhile was drafted without that note
       });
-      if (playback === 'yielded') this.#backOff(CUT_SHORT);
-      if (playback !== 'finished') return;
+      if (playback !== 'finished') return this.#fellShort(playback, fresh);
       for (const { corrected } of this.#questions) for (const { uri } of reply.corrections) corrected.set(uri, reply.speech);
     }
     this.#warned = false;
     if (!fresh.aborted) this.#due = 'no';
+  }
+
+  /** Gives way to the listener, or keeps their question for another attempt if the voice failed. */
+  async #fellShort(playback: Playback, fresh: AbortSignal): Promise<void> {
+    if (playback === 'yielded') this.#backOff(CUT_SHORT);
+    if (playback !== 'failed') return;
+    for (const question of this.#questions) question.failures++;
+    if ((this.#questions[0]?.failures ?? ATTEMPTS) >= ATTEMPTS) return this.#backOff(FAILED);
+    await sleep(this.#pauseMs, undefined, { signal: fresh }).catch(() => {});
+    if (this.#listenerSpeaking) this.#backOff(CUT_SHORT);
   }
 
   /** Says a reply unless a change has overtaken it, and reports what happened. */
@@ -261,7 +265,7 @@ export class Unsay {
         this.#left = false;
         this.#warned = false; // these words will stand after the last warning
         outcome = 'interrupted'; // possibly heard, if say() fails
-        const claimed = await this.#say(reply.speech, fresh);
+        const claimed = await this.#say(reply, fresh);
         if (!OUTCOMES.includes(claimed)) throw new TypeError(`say() must resolve to one of: ${OUTCOMES.join(', ')}.`);
         stale = overtaken();
         // Many players end the same way whether they ran out or were stopped.
@@ -271,6 +275,13 @@ export class Unsay {
           onFinished?.();
         }
       }
+    } catch (error) {
+      // A synthesiser that was given the signal rejects when it is aborted. It may have been playing.
+      if (overtaken() && !(error instanceof SpeechError)) return 'stale';
+      if (!(error instanceof SpeechError)) throw error;
+      this.#onError(error);
+      outcome = error.heard ? 'interrupted' : 'not_started';
+      return 'failed';
     } finally {
       this.#playing = undefined;
       await this.#plugin.report(reply, outcome);
@@ -280,24 +291,28 @@ export class Unsay {
   }
 
   /** The host's `say`, given up on if it outlasts a stop. */
-  async #say(text: string, fresh: AbortSignal): Promise<Outcome> {
-    let timer;
+  async #say({ speech, spoken }: Reply, fresh: AbortSignal): Promise<Outcome> {
+    const { signal } = (this.#synthesis = new AbortController());
+    let timer, again;
     let giveUp = () => {};
     const abandoned = new Promise<Outcome>((resolve) => {
       giveUp = () => {
+        // A host that ignores the signal starts to play when its synthesis ends.
+        again = setInterval(() => this.#stop(), STOP_AGAIN_MS);
         timer = setTimeout(() => {
           resolve('interrupted');
-          this.#stop(); // its sound may have begun since the first stop
-          this.#onError(new Error('say() went on after stop(), so old words may be heard. stop() must also cancel speech that is being synthesised.'));
+          this.#onError(new Error('say() went on after stop(), so old words may be heard. Give its signal to the synthesiser, and play nothing once that is aborted.'));
         }, GRACE_MS);
       };
       fresh.addEventListener('abort', giveUp);
     });
     try {
-      return await Promise.race([this.#voice.say(text), abandoned]);
+      return await Promise.race([this.#voice.say(spoken || speech, { verbatim: speech, signal }), abandoned]);
     } finally {
       fresh.removeEventListener('abort', giveUp);
       clearTimeout(timer);
+      clearInterval(again);
+      this.#synthesis = undefined;
     }
   }
 
@@ -323,6 +338,7 @@ export class Unsay {
 
   #stop(): void {
     this.#stopped = true;
+    this.#synthesis?.abort();
     this.#tell(() => this.#voice.stop());
   }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Unsay } from 'unsay-adapter';
+import { SpeechError, Unsay } from 'unsay-adapter';
 import { alive, assertRetracts, FULL, NONE, openWard, PARTIAL, until, WOUND } from './ward.js';
 
 const admit = await openWard();
@@ -14,9 +14,9 @@ async function told(t, options) {
   const voice = {
     stop: () => void host.stops++,
     note: (text) => void host.notes.push(text),
-    async say(text) {
+    async say(text, speaking) {
       host.said.push(text);
-      return host.script.length > 0 ? host.script.shift()() : 'finished';
+      return host.script.length > 0 ? host.script.shift()(speaking) : 'finished';
     },
   };
   const unsay = await Unsay.start(voice, { ...patient.options, pauseMs: 50, onError: (e) => host.errors.push(e), ...options });
@@ -208,9 +208,46 @@ describe('the core', { concurrency: 4, timeout: 300_000 }, () => {
       () => ((stopsBeforeRetraction = host.stops), 'finished'),
     );
     await unsay.call('get_instruction', TOPIC);
-    // For the change, for giving up, and for the notification that follows `interrupted`.
-    assert.equal(stopsBeforeRetraction, 3);
+    assert.ok(stopsBeforeRetraction >= 3, 'for the change, for the say() that went on, and for the notification that follows');
     assert.match(host.errors.join(), /say\(\) went on after stop\(\)/);
+  });
+
+  it('cancels synthesis through the signal, so that the old words never play', async (t) => {
+    const { patient, host, unsay } = await told(t);
+    host.script.push(async ({ signal }) => {
+      await Promise.all([patient.publish('weight_bearing', FULL), sleep(40_000, undefined, { signal })]);
+      host.playedLate = true;
+    });
+    assert.equal((await unsay.call('get_instruction', TOPIC)).reply, false);
+    await assertCorrected({ patient, host }, 2);
+    assert.deepEqual([host.playedLate, host.errors], [undefined, []]);
+  });
+
+  it('cuts old words that a host begins to play after the stop', async (t) => {
+    const { patient, host, unsay } = await told(t);
+    host.script.push(async () => {
+      await patient.publish('weight_bearing', FULL);
+      await until(() => host.stops > 0);
+      await sleep(200); // the synthesis ends, and the sound begins
+      const { stops } = host;
+      await until(() => host.stops > stops);
+      return 'interrupted';
+    });
+    await unsay.call('get_instruction', TOPIC);
+    await assertCorrected({ patient, host }, 2);
+    assert.deepEqual(host.errors, [], 'it was cut before the adapter gave up on it');
+  });
+
+  it('tries an answer three times when the voice fails, and does not count silence as told', async (t) => {
+    const { patient, host, unsay } = await told(t);
+    const fails = () => Promise.reject(new SpeechError('no audio', { heard: false }));
+    host.script.push(fails, fails, fails);
+    assert.match((await unsay.call('get_instruction', { topic: 'wound_care' })).text, /could not be checked or read out/);
+    await patient.sees('wound_care', 'not_told');
+    host.script.push(fails, fails);
+    assert.match((await unsay.call('get_instruction', { topic: 'wound_care' })).text, /has been said aloud/);
+    assert.equal(host.said.length, 6);
+    await patient.sees('wound_care', 'played');
   });
 
   it('replaces a plugin that hangs', async (t) => {

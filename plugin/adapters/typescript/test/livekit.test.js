@@ -226,6 +226,24 @@ describe('a LiveKit session', { concurrency: 4, timeout: 300_000 }, () => {
     await patient.sees('weight_bearing', 'played');
   });
 
+  it('does not call a retraction finished when the synthesiser stalled half-way, and cancels it', async (t) => {
+    const patient = await admit();
+    const room = await enterRoom(t, patient, {}, { forwardAudioIdleTimeout: 2000, ttsReadIdleTimeout: 2000 });
+    room.ask(ASK);
+    await patient.sees('weight_bearing', 'played');
+    let cancelled = false;
+    room.synthesiser.before = (text, signal) => {
+      if (!text.includes('Full')) return;
+      room.synthesiser.before = () => {};
+      return once(signal, 'abort').then(() => (cancelled = true));
+    };
+    await patient.publish('weight_bearing', FULL);
+    assert.ok(!(await room.heard(1)).text.includes('Full'));
+    assertRetracts((await room.heard(2)).text, PARTIAL, FULL);
+    assert.ok(cancelled);
+    await patient.sees('weight_bearing', 'played');
+  });
+
   it('leaves no wording standing but the last, however changes, questions and talk overlap', async (t) => {
     const { patient, room } = await told(t);
     let seed = Number(process.env.UNSAY_SEED ?? 1);

@@ -17,14 +17,14 @@ test('the packed adapter installs without LiveKit until it is wanted, and the RE
   await run('npm', ['install', '--prefer-offline', '--no-audit', '--ignore-scripts', `./${tarball}`], { cwd });
   const exported = (entry) => run(process.execPath, ['--input-type=module', '-e', `console.log(Object.keys(await import('${entry}')).join())`], { cwd });
 
-  assert.equal(await exported('unsay-adapter'), 'Unsay');
+  assert.equal(await exported('unsay-adapter'), 'SpeechError,Unsay');
   assert.ok(existsSync(join(cwd, 'node_modules/unsay-adapter/dist/index.d.ts')));
   assert.ok(!existsSync(join(cwd, 'node_modules/@livekit')));
   symlinkSync(join(root, 'node_modules/@livekit'), join(cwd, 'node_modules/@livekit'));
   assert.equal(await exported('unsay-adapter/livekit'), 'attach');
 
   const snippet = /## Any other host\s+```ts\n(.*?)```/s.exec(readFileSync(join(root, 'README.md'), 'utf8'))[1];
-  const host = `declare const player: { stop(): boolean; speak(text: string): Promise<'finished'> };
+  const host = `declare const player: { stop(): boolean; speak(text: string, signal: AbortSignal): Promise<'finished'> };
     declare const messages: object[], name: string, args: Record<string, unknown>;`;
   writeFileSync(join(cwd, 'host.mts'), snippet + host);
   const strict = ['--strict', '--noEmit', '--skipLibCheck', '--module', 'nodenext', '--typeRoots', join(root, 'node_modules/@types'), '--types', 'node'];

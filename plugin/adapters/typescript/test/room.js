@@ -116,7 +116,7 @@ class Scripted extends voice.Agent {
   }
 }
 
-export async function enterRoom(t, patient, options) {
+export async function enterRoom(t, patient, options, sessionOptions) {
   const [speaker, synthesiser, ear] = [new Loudspeaker(), new Synthesiser(), new Ear()];
   const agent = new Scripted({ instructions: 'Help with the care plan.' });
   // Left unset, the VAD, turn detector and interruption detector would load or call LiveKit's models.
@@ -126,6 +126,7 @@ export async function enterRoom(t, patient, options) {
     vad: ear,
     aecWarmupDuration: null,
     turnHandling: { turnDetection: 'vad', interruption: { mode: 'vad' } },
+    ...sessionOptions,
   });
   session.output.audio = speaker;
   await session.start({ agent, record: false });
