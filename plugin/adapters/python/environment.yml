@@ -9,3 +9,4 @@ dependencies:
   - mypy
   - pip
   - hatchling
+  - uv

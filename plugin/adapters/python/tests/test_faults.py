@@ -121,6 +121,19 @@ async def test_a_say_that_outlasts_a_stop_is_stopped_again(patient, host, unsay,
     assert "say() went on after stop()" in caplog.text
 
 
+async def test_synthesis_that_stop_does_not_cancel_never_reaches_the_loudspeaker(patient, host, unsay):
+    async def synthesises_then_plays():
+        await patient.publish("weight_bearing", FULL)
+        await until(lambda: host.stops)
+        await asyncio.sleep(1)
+        return await host.say(PARTIAL)
+
+    host.script.append(synthesises_then_plays)
+    await unsay.call("get_instruction", {"topic": "weight_bearing"})
+    [retraction] = host.played
+    assert_retracts(retraction, PARTIAL, FULL)
+
+
 async def test_a_plugin_that_hangs_is_replaced(patient, host):
     async with patient.adapter(host, timeout=4) as unsay:
         os.kill(patient.pids()[0], signal.SIGSTOP)

@@ -2,6 +2,7 @@
 
 from ._core import Unsay
 from ._model import Result
-from ._plugin import Outcome, PluginError, Tool
+from ._plugin import PluginError, Tool
+from ._voice import Outcome, Speech, SpeechError
 
-__all__ = ["Outcome", "PluginError", "Result", "Tool", "Unsay"]
+__all__ = ["Outcome", "PluginError", "Result", "Speech", "SpeechError", "Tool", "Unsay"]

@@ -10,13 +10,16 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self, get_args
 
 from ._model import CHANGED, CUT_SHORT, FAILED, Result, quote, said, superseding
-from ._plugin import Outcome, Plugin, PluginError, Reply, Tool, log
+from ._plugin import Plugin, PluginError, Reply, Tool, log
+from ._voice import Outcome, Speech, SpeechError
 
 LONGEST_PAUSE = 15.0  # seconds
 GRACE = 3.0  # how long a host's callback may hold up a correction
+WIND_DOWN = 0.1  # how long say() may outlast stop() before it is cancelled
+ATTEMPTS = 3  # at an answer that the voice fails to say; a correction is tried for as long as it is owed
 
-# stale: a change overtook the words. yielded: the listener or the host cut them.
-Playback = Literal["finished", "stale", "yielded"]
+# stale: a change overtook the words. yielded: the listener or the host cut them. failed: a SpeechError.
+Playback = Literal["finished", "stale", "yielded", "failed"]
 
 
 @dataclass
@@ -29,6 +32,7 @@ class Question:
     uri: str | None = None  # the topic's, once the plugin has named it
     corrected: dict[str, str] = field(default_factory=dict)  # the retractions played while it waited, by URI
     cut: bool = False  # by our own stop, which may cancel the caller; the listener still wants the answer
+    failures: int = 0
 
     @property
     def abandoned(self) -> bool:
@@ -42,6 +46,7 @@ class Unsay:
         stop: Cuts all speech, playing, queued or being synthesised, and any reply the model is still generating.
             May be called in silence.
         say: Speaks exactly this, without the model, and returns when the sound has ended or been cut.
+            It is cancelled if it outlasts `stop`, and may raise `SpeechError`.
         note: Adds a system message to the model's context.
         carry_on: The corrections are over. If `stop` cut a reply of the model's, generates it afresh.
         speak_up: Asked when a correction is owed outside a conversation. By default it opens the next one.
@@ -56,7 +61,7 @@ class Unsay:
         self,
         *,
         stop: Callable[[], object],
-        say: Callable[[str], Awaitable[Outcome]],
+        say: Callable[[Speech], Awaitable[Outcome]],
         note: Callable[[str], object] = lambda _: None,
         carry_on: Callable[[], object] = lambda: None,
         speak_up: Callable[[], bool] = lambda: False,
@@ -84,6 +89,7 @@ class Unsay:
         self._stopped = self._warned = False
         # The host's stop and note calls, which must end before the next words begin.
         self._settling: set[asyncio.Task[None]] = set()
+        self._stopping: asyncio.Task[None] | None = None  # the latest stop
         self._quiet_until = 0.0  # on the monotonic clock
         self._setbacks = 0
 
@@ -230,8 +236,8 @@ class Unsay:
         playback = await self._play(reply, changed)
         if playback == "finished":
             self._resolve(said(reply.speech))
-        elif playback == "yielded":
-            self._back_off(CUT_SHORT)
+        else:
+            await self._fell_short(playback, changed)
 
     async def _correct(self) -> None:
         """One attempt at saying what is owed."""
@@ -253,15 +259,27 @@ class Unsay:
                     self._stop()  # a reply queued meanwhile was drafted without that note
 
             playback = await self._play(reply, changed, on_finished)
-            if playback == "yielded":
-                self._back_off(CUT_SHORT)
             if playback != "finished":
-                return
+                return await self._fell_short(playback, changed)
             for question in self._questions:
                 question.corrected |= dict.fromkeys(reply.corrections, reply.speech)
         self._warned = False
         if not changed.is_set():
             self._due = "no"
+
+    async def _fell_short(self, playback: Playback, changed: asyncio.Event) -> None:
+        """Gives way to the listener, or keeps their question for another attempt if the voice failed."""
+        if playback == "yielded":
+            self._back_off(CUT_SHORT)
+        elif playback == "failed":
+            for question in self._questions:
+                question.failures += 1
+            if not self._questions or self._questions[0].failures >= ATTEMPTS:
+                return self._back_off(FAILED)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), self._pause)
+            if self._listener_speaking:
+                self._back_off(CUT_SHORT)
 
     async def _play(
         self, reply: Reply, changed: asyncio.Event, on_finished: Callable[[], None] = lambda: None
@@ -275,7 +293,7 @@ class Unsay:
                 self._playing, self._left = reply, False
                 self._warned = False  # these words will stand after the last warning
                 outcome = "interrupted"  # possibly heard, if say() fails
-                claimed = await self._say(reply.speech, changed)
+                claimed = await self._say(reply.spoken, changed)
                 stale = changed.is_set()
                 # Many players end the same way whether they ran out or were stopped.
                 if claimed != "finished" or not (stale or self._left):
@@ -283,23 +301,28 @@ class Unsay:
                 if outcome == "finished":
                     self._setbacks = 0
                     on_finished()
+        except SpeechError as error:
+            log.warning("The voice failed: %s", error)
+            outcome = "interrupted" if error.heard else "not_started"
+            return "failed"
         finally:
             self._playing = None
             await self._plugin.report(reply, outcome)
         return "stale" if stale else "finished" if outcome == "finished" else "yielded"
 
-    async def _say(self, text: str, changed: asyncio.Event) -> Outcome:
-        """The host's `say`, given up on if it outlasts a stop."""
+    async def _say(self, text: Speech, changed: asyncio.Event) -> Outcome:
+        """The host's `say`, cancelled if it outlasts a stop, so that words still being synthesised never play."""
         speech, change = asyncio.ensure_future(self._host_say(text)), asyncio.ensure_future(changed.wait())
         try:
             await asyncio.wait([speech, change], return_when=asyncio.FIRST_COMPLETED)
-            await asyncio.wait([speech], timeout=GRACE)
+            if not speech.done() and self._stopping:
+                await asyncio.wait([speech, self._stopping], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([speech], timeout=WIND_DOWN)
             if not speech.done():
+                log.warning("say() went on after stop(), so it was cancelled and counts as possibly heard.")
+                speech.cancel()
                 self._stop()  # its sound may have begun since the first stop
-                log.error(
-                    "say() went on after stop(), so old words may be heard. "
-                    "stop() must also cancel speech that is being synthesised."
-                )
+                await asyncio.wait([speech], timeout=GRACE)
             if not speech.done() or speech.cancelled():
                 return "interrupted"
         finally:
@@ -334,7 +357,7 @@ class Unsay:
         self._stopped = True
         for question in self._questions:
             question.cut = not question.abandoned
-        self._tell(self._host_stop)
+        self._stopping = self._tell(self._host_stop)
 
     def _warn(self) -> None:
         """The note gives no words: they may never be played, and then could never be taken back."""
@@ -342,7 +365,7 @@ class Unsay:
             self._tell(lambda: self._note(CHANGED))
         self._warned = True
 
-    def _tell(self, callback: Callable[[], object]) -> None:
+    def _tell(self, callback: Callable[[], object]) -> asyncio.Task[None]:
         """Calls the host. Neither its failure nor its delay may lose a correction."""
 
         async def guarded() -> None:
@@ -356,3 +379,4 @@ class Unsay:
 
         self._settling.add(task := asyncio.create_task(guarded()))
         task.add_done_callback(self._settling.discard)
+        return task

@@ -5,20 +5,18 @@ import logging
 import os
 import re
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterable, Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import anyio
-from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
-from mcp import ClientSession, McpError, StdioServerParameters, stdio_client, types
+from anyio.streams.memory import MemoryObjectSendStream
+from mcp import ClientSession, StdioServerParameters, stdio_client, types
 from mcp.shared.message import SessionMessage
-from pydantic import AnyUrl
+from pydantic import BaseModel
 
 from ._model import SPOKEN_FOR_YOU
-
-Outcome = Literal["finished", "interrupted", "not_started"]
-"""`not_started` only when no sound at all can have come out; `finished` only when all of it did."""
+from ._voice import Outcome, Speech
 
 T = TypeVar("T")
 log = logging.getLogger("unsay_adapter")
@@ -50,7 +48,8 @@ class Tool:
 @dataclass(frozen=True)
 class Reply:
     text: str
-    speech: str
+    speech: str  # verbatim
+    spoken: Speech
     playback_id: str | None
     uri: str | None  # the topic that was asked for
     corrections: list[str]  # URIs
@@ -59,7 +58,9 @@ class Reply:
     def parse(cls, text: str, fields: Mapping[str, Any], prefix: str = "") -> "Reply":
         corrections = [c["uri"] for c in fields.get(f"{prefix}corrections") or []]
         speech = fields.get(f"{prefix}speech") or ""
-        return cls(text, speech, fields.get(f"{prefix}playbackId"), fields.get("uri"), corrections)
+        spoken = Speech(fields.get(f"{prefix}spoken") or speech)  # an older plugin gives no spoken form
+        spoken.verbatim = speech
+        return cls(text, speech, spoken, fields.get(f"{prefix}playbackId"), fields.get("uri"), corrections)
 
 
 class Plugin:
@@ -97,10 +98,10 @@ class Plugin:
     async def call(self, name: str, arguments: dict[str, Any]) -> Reply:
         result = await self._request(lambda session: session.call_tool(name, arguments))
         text = next((block.text for block in result.content if isinstance(block, types.TextContent)), "")
-        return Reply.parse(text, result.structuredContent or {})
+        return Reply.parse(text, _wire(result).get("structuredContent") or {})
 
     async def corrections(self) -> Reply:
-        result = await self._request(lambda session: session.read_resource(AnyUrl(CORRECTIONS)))
+        result = await self._request(lambda session: session.read_resource(CORRECTIONS))
         return Reply.parse("", result.contents[0].meta or {}, "unsay/")
 
     async def report(self, reply: Reply, outcome: Outcome) -> None:
@@ -170,11 +171,12 @@ class Plugin:
                 async with asyncio.timeout(self._timeout):
                     await session.initialize()
                     self.tools = [
-                        Tool(tool.name, f"{tool.description} {SPOKEN_FOR_YOU}", tool.inputSchema)
+                        Tool(tool.name, f"{tool.description} {SPOKEN_FOR_YOU}", _wire(tool)["inputSchema"])
                         for tool in (await session.list_tools()).tools
                         if tool.name != REPORT
                     ]
-                    await session.subscribe_resource(AnyUrl(CORRECTIONS))
+                    subscribe = types.SubscribeRequest(params=types.SubscribeRequestParams(uri=CORRECTIONS))
+                    await session.send_request(subscribe, types.EmptyResult)
                 self._session = session
                 self._launched.set()
                 if not first.done():
@@ -188,16 +190,16 @@ class Plugin:
 
     async def _watch(
         self,
-        read: MemoryObjectReceiveStream[SessionMessage | Exception],
+        read: AsyncIterable[SessionMessage | Exception],
         send: MemoryObjectSendStream[SessionMessage | Exception],
         ended: asyncio.Event,
     ) -> None:
         """Stands between the process and the session, which would not say when the process has gone."""
         async with send:
             async for item in read:
-                message = item.message.root if isinstance(item, SessionMessage) else None
-                if isinstance(message, types.JSONRPCNotification):
-                    params = message.params or {}
+                message = _wire(item.message) if isinstance(item, SessionMessage) else {}
+                if "method" in message and "id" not in message:
+                    params = message.get("params") or {}
                     if params.get("uri") == CORRECTIONS and params.get("_meta", {}).get("unsay/owed", True):
                         self._on_owed()
                 else:
@@ -205,7 +207,12 @@ class Plugin:
         ended.set()
 
 
+def _wire(model: BaseModel) -> dict[str, Any]:
+    """The fields as they were sent: `mcp` 1 and 2 give them different names in Python."""
+    return model.model_dump(by_alias=True)
+
+
 def _disconnected(error: BaseException | None) -> bool:
-    if isinstance(error, McpError):
-        return error.error.code == types.CONNECTION_CLOSED
+    if isinstance(data := getattr(error, "error", None), types.ErrorData):
+        return data.code == types.CONNECTION_CLOSED
     return isinstance(error, anyio.ClosedResourceError | anyio.BrokenResourceError)
