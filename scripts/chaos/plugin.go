@@ -162,7 +162,7 @@ func (h *host) describe(e *history.Event, reply rig.Reply) {
 func wordsOf(text string) string {
 	text, _, _ = strings.Cut(text, "\n[Version ")
 	words := text[strings.LastIndex(text, "\n")+1:]
-	if strings.Contains(words, "withdrawn and not replaced") {
+	if strings.Contains(words, "has been withdrawn") {
 		_, words, _ = strings.Cut(words, "“")
 		words, _, _ = strings.Cut(words, "”")
 	}

@@ -217,7 +217,7 @@ func TestReconfirmingInterruptsNobodyAndWithdrawingCorrects(t *testing.T) {
 	b.inspect("withdraw")
 	previewed := b.text(".retraction")
 	b.click("Sign and withdraw")
-	b.seeIn(card(weight), "Withdrawn and not replaced", "Rest the leg until I call.")
+	b.seeIn(card(weight), "Withdrawn. In the meantime", "Rest the leg until I call.")
 	if said := host.Sync(); len(said) != 1 || ageless(said[0].Retraction) != ageless(previewed) {
 		t.Errorf("the preview was %q, and the plugin said %v", previewed, said)
 	}

@@ -270,7 +270,7 @@ func TestNeverMissedWhenWithdrawnOrReinstated(t *testing.T) {
 		wantRetraction(t, s.read(walking), s.URI(walking), "withdrawn", quoted(toTheGate))
 
 		s.Withdraw(walking, meanwhile)
-		wantRetraction(t, s.call("list_topics", nil), s.URI(walking), quoted(toTheGate), "withdrawn", "not replaced", quoted(meanwhile))
+		wantRetraction(t, s.call("list_topics", nil), s.URI(walking), quoted(toTheGate), "has been withdrawn. ", quoted(meanwhile))
 	})
 }
 

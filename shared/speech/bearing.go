@@ -1,6 +1,7 @@
 package speech
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -65,7 +66,7 @@ func parseBearing(text string) (bearing, bool) {
 		}
 	}
 	if b.amount.phrase == "" {
-		return b, p.at(0).key != "pwb" // some hospitals mean "protected" by it
+		return b, !slices.ContainsFunc(p.tokens, func(t token) bool { return t.key == "pwb" }) // some hospitals mean "protected" by it
 	}
 	return b, b.status == partial || b.status == limited
 }
@@ -122,7 +123,18 @@ func (p *parser) part(b *bearing) bool {
 }
 
 func (p *parser) status() status {
-	s := abbreviatedStatus(p.at(0).key)
+	p.take("weight bearing status :", "weightbearing status :", "wb status :")
+	if p.take("strict", "strictly") {
+		if p.status() != nonBearing {
+			return ""
+		}
+		return nonBearing
+	}
+	p.take("remain", "continue")
+	s := abbreviatedStatus(p.at(p.next).key)
+	if s == "" && p.take("nonweight bearing", "nonweight bear") {
+		return nonBearing
+	}
 	if s != "" {
 		p.next++
 	} else {
@@ -135,9 +147,9 @@ func (p *parser) status() status {
 		}
 	}
 	switch {
-	case s == "" && p.take("as tolerated"):
+	case s == "" && p.take("as tolerated", "as tol", "to tolerance"):
 		return asTolerated
-	case s == full && p.take("as tolerated"):
+	case s == full && p.take("as tolerated", "as tol", "to tolerance"):
 		return fullAsTolerated
 	}
 	return s
@@ -167,7 +179,7 @@ func (p *parser) degree() status {
 	switch {
 	case p.take("non"):
 		return nonBearing
-	case p.take("toe touch"):
+	case p.take("toe touch", "toetouch"):
 		return toeTouch
 	case p.take("touch down", "touchdown", "touch", "feather touch", "feather"):
 		return touchDown
@@ -257,8 +269,10 @@ func (p *parser) figure() (string, float64) {
 	return t.text, value
 }
 
+var sides = map[string]string{"left": "left", "lt": "left", "l": "left", "right": "right", "rt": "right", "r": "right"}
+
 func (p *parser) leg() string {
-	p.take("on", "through")
+	p.take("on", "through", "to", "of", "in", "for")
 	p.take("the", "your")
 	switch p.pick("lle", "rle") {
 	case "lle":
@@ -266,13 +280,13 @@ func (p *parser) leg() string {
 	case "rle":
 		return "your right leg"
 	}
-	conditions := []string{"operated", "affected", "injured"}
+	conditions := []string{"operated", "operative", "affected", "injured"}
 	condition := p.pick(conditions...)
-	side := p.pick("left", "right")
+	side := sides[p.pick("left", "right", "lt", "rt", "l", "r")]
 	if condition == "" {
 		condition = p.pick(conditions...)
 	}
-	if condition+side == "" || !p.take("leg", "lower limb", "lower extremity") {
+	if condition+side == "" || !p.take("leg", "lower limb", "lower extremity", "le") {
 		return ""
 	}
 	return phrase("your", condition, side, "leg")

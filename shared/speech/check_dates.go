@@ -20,7 +20,7 @@ func (c *checker) date(first, last int) {
 		choices = dates(parts[0], parts[1], " "+parts[2])
 	}
 	if len(choices) > 0 {
-		c.report(first, last, "date", warn, "It is spoken as bare numbers, and countries put the day and month in different orders.", write(choices...))
+		c.offer(first, last, "date", warn, "It is spoken as bare numbers, and countries put the day and month in different orders.", choices...)
 	} else if first != last {
 		c.report(first, last, "slash", warn, "Speech engines read the separators aloud, or drop them.", "Say in words what each number is.")
 	}
@@ -41,4 +41,18 @@ func dayAndMonth(day, month, year string) []string {
 		return nil
 	}
 	return []string{t.Format("2 January") + year}
+}
+
+// relativeDay warns of a day that is named from the day of writing.
+func (c *checker) relativeDay(i int) {
+	t, next, last := c.tokens[i], c.at(i+1), i
+	switch {
+	case t.is("today", "tonight", "tomorrow", "yesterday", "tonite", "tmrw"):
+	case t.key == "this" && next.is("morning", "afternoon", "evening", "lunchtime", "weekend", "week"),
+		t.is("this", "next") && !c.at(i-1).is("the", "your") && (next.is("week", "weekend", "month") || strings.HasSuffix(next.key, "day") && c.weekday(i+1) != ""):
+		last++
+	default:
+		return
+	}
+	c.report(i, last, RuleRelativeDay, warn, "These words are said again on later days, when they would mean another day.", "Name the date, or give the instruction an end date.")
 }

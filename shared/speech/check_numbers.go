@@ -1,6 +1,22 @@
 package speech
 
-import "strings"
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// number checks the number at i, and returns the last token it used.
+func (c *checker) number(i int) int {
+	if last := c.telephone(i); last >= 0 {
+		return last
+	}
+	c.lookAlike(i)
+	c.decimal(i)
+	c.comma(i)
+	c.runTogether(i)
+	return c.separated(i)
+}
 
 // unitOf returns where the dose unit of the number at i is, looking past the
 // rest of a range ("1.0 to 2 mg"). It is 0 if the number is not a dose.
@@ -17,9 +33,38 @@ func (c *checker) unitOf(i int) int {
 	return i + 1
 }
 
-// rest is the text after token i, up to and including token last.
-func (c *checker) rest(i, last int) string {
-	return c.text[c.tokens[i].end:c.tokens[last].end]
+// afterPoint reports whether the number at i is the decimals of a point with its own finding.
+func (c *checker) afterPoint(i int) bool {
+	return c.tokens[i].joined && c.at(i-1).is(".", ",", "·", "∙", "⋅", "•")
+}
+
+const letterForDigit = "A letter stands where a digit should, so the amount is heard wrongly."
+
+var smallerUnits = map[string]string{"gram": " mg", "milligram": " micrograms"}
+
+var asDigits = strings.NewReplacer("o", "0", "l", "1", "i", "1")
+
+// lookAlike reports a letter typed for a digit ("1O mg", "O.5 mg"), and a lost point ("05 mg").
+func (c *checker) lookAlike(i int) {
+	t, before, after := c.tokens[i], c.at(i-1), c.at(i+1)
+	switch {
+	case after.joined && after.kind == word && strings.Trim(after.key, "o") == "" && c.at(i+2).doseUnit():
+		c.offer(i, i+2, "digit", block, letterForDigit, t.text+asDigits.Replace(after.key)+c.rest(i+1, i+2))
+	case t.joined && before.is("l", "i", "o") && !before.joined && after.doseUnit():
+		c.offer(i-1, i+1, "digit", block, letterForDigit, asDigits.Replace(before.key)+c.span(i, i+1))
+	case len(t.text) > 1 && t.text[0] == '0' && isDigit(t.text[1]) && !strings.ContainsAny(t.text, ".,") && strings.Trim(t.text, "0") != "" &&
+		after.doseUnit() && before.kind != number && !c.afterPoint(i) && !c.clock(i-2):
+		c.offer(i, i+1, "digit", block, "A point may have been lost after the zero.", "0."+t.text[1:]+c.rest(i, i+1), strings.TrimLeft(t.text, "0")+c.rest(i, i+1))
+	}
+}
+
+// amount is a figure with the unit at i, which agrees with it.
+func (c *checker) amount(figure string, number, unit int) string {
+	rest := c.rest(number, unit)
+	if u := c.tokens[unit]; figure == "1" && unit == number+1 && len(u.key) > 3 {
+		rest = strings.TrimSuffix(rest, "s")
+	}
+	return figure + rest
 }
 
 func (c *checker) decimal(i int) {
@@ -36,42 +81,34 @@ func (c *checker) decimal(i int) {
 		return
 	}
 	if strings.HasSuffix(decimals, "0") {
-		choices := []string{strings.TrimSuffix(whole+"."+strings.TrimRight(decimals, "0"), ".") + c.rest(i, unit)}
+		choices := []string{c.amount(strings.TrimSuffix(whole+"."+strings.TrimRight(decimals, "0"), "."), i, unit)}
 		if len(decimals) == 3 && whole != "0" { // some countries write a thousand as 1.000
 			choices = append(choices, whole+decimals+c.rest(i, unit))
 		}
-		c.report(i, unit, "trailing_zero", block, "If the point is missed, the dose is ten times too much or more.", write(choices...))
+		c.offer(i, unit, "trailing_zero", block, "If the point is missed, the dose is ten times too much or more.", choices...)
 		return
 	}
-	if whole != "0" || unit != i+1 || len(decimals) > 3 || strings.Contains(decimals, ",") {
+	// In a range, the other figure would be left with the wrong unit.
+	if whole != "0" || unit != i+1 || len(decimals) > 3 || strings.Contains(decimals, ",") || c.at(i-1).is("-", "to", "or", "and", "/") && c.at(i-2).kind == number {
 		return
 	}
-	var smaller string
-	switch c.tokens[unit].key {
-	case "g", "gram", "grams":
-		smaller = " mg"
-	case "mg", "milligram", "milligrams":
-		smaller = " micrograms"
-	default:
-		return
+	if smaller := smallerUnits[c.tokens[unit].unitName()]; smaller != "" {
+		c.offer(i, unit, "needless_decimal", warn, "A point is easily missed.", strings.TrimLeft((decimals + "00")[:3], "0")+smaller)
 	}
-	thousandths := strings.TrimLeft((decimals + "00")[:3], "0")
-	c.report(i, unit, "needless_decimal", warn, "A point is easily missed.", write(thousandths+smaller))
+}
+
+// thousands reports whether every comma in a number marks thousands.
+func thousands(figure string) bool {
+	whole, decimals, _ := strings.Cut(figure, ".")
+	groups := strings.Split(whole, ",")
+	return figure[0] != '0' && len(groups[0]) <= 3 && !strings.Contains(decimals, ",") &&
+		!slices.ContainsFunc(groups[1:], func(group string) bool { return len(group) != 3 })
 }
 
 // comma reports a comma that does not mark thousands: "22,1" is spoken "22 1".
 func (c *checker) comma(i int) {
 	text := c.tokens[i].text
-	if !strings.Contains(text, ",") {
-		return
-	}
-	whole, decimals, _ := strings.Cut(text, ".")
-	groups := strings.Split(whole, ",")
-	thousands := text[0] != '0' && len(groups[0]) <= 3 && !strings.Contains(decimals, ",")
-	for _, group := range groups[1:] {
-		thousands = thousands && len(group) == 3
-	}
-	if thousands {
+	if !strings.Contains(text, ",") || thousands(text) {
 		return
 	}
 	level, last := warn, i
@@ -79,119 +116,196 @@ func (c *checker) comma(i int) {
 		level, last = block, unit
 	}
 	choices := []string{strings.ReplaceAll(text, ",", ", ") + c.rest(i, last)}
-	if len(groups) == 2 && decimals == "" {
+	if groups := strings.Split(text, ","); len(groups) == 2 && !strings.Contains(text, ".") {
 		choices = []string{groups[0] + "." + groups[1] + c.rest(i, last)}
-		if groups[0] != "0" {
+		if groups[0] != "0" && groups[1][0] != '0' {
 			choices = append(choices, groups[0]+" and "+groups[1]+c.rest(i, last))
 		}
 	}
-	c.report(i, last, "decimal_comma", level, "The comma is not spoken, so the listener hears separate numbers.", write(choices...))
+	c.offer(i, last, "decimal_comma", level, "The comma is not spoken, so the listener hears separate numbers.", choices...)
 }
 
 // runTogether reports a count straight before a strength: "2 200mg tablets".
 func (c *checker) runTogether(i int) {
-	if c.at(i+1).kind != number || !c.dose(i+1) || c.tokens[i].joined && c.at(i-1).key != "(" ||
-		strings.Contains(c.text[c.tokens[i].end:c.tokens[i+1].start], "\n") {
+	if c.at(i+1).kind != number || !c.dose(i+1) || c.tokens[i].joined && c.at(i-1).key != "(" || c.tokens[i+1].breaks > 0 ||
+		c.tokens[i+1].joined || strings.Contains(c.gap(i+1), "\t") {
 		return
 	}
-	fix := "Put a word between the two numbers, or write them as one."
-	if n, strength := c.tokens[i].text, c.tokens[i+1].text; len(strength) == 3 && strength[0] == '0' && isDigit(strength[1]) {
-		fix = write(n + c.span(i+1, i+2)) // "1 000 mg"
-	} else if len(n) == 1 && n != "0" {
-		fix = write(strings.Fields("one two three four five six seven eight nine")[n[0]-'1']+c.rest(i, i+2)) + " If it is one number, close the gap."
+	const rule, risk = "numbers_run_together", "The two numbers can be heard as one."
+	n, strength := c.tokens[i].text, c.tokens[i+1].text
+	switch {
+	case len(strength) == 3 && strength[0] == '0' && isDigit(strength[1]):
+		c.offer(i, i+2, rule, warn, risk, n+c.span(i+1, i+2)) // "1 000 mg"
+	case c.labelled(i):
+		c.offer(i, i+2, rule, warn, risk, n+":"+c.rest(i, i+2))
+	case len(n) == 1 && n != "0":
+		choices := []string{digitNames[n[0]-'0'] + c.rest(i, i+2)}
+		if len(strength) == 3 && !strings.Contains(strength, ".") && !c.at(i+3).doseUnit() {
+			choices = append(choices, n+c.span(i+1, i+2))
+		}
+		c.offer(i, i+2, rule, warn, risk, choices...)
+	default:
+		c.report(i, i+2, rule, warn, risk, "Put a word between the two numbers, or write them as one.")
 	}
-	c.report(i, i+2, "numbers_run_together", warn, "The two numbers can be heard as one.", fix)
 }
 
 func (t token) slash() bool { return t.is("/", "⁄", "∕") }
 
-// separated checks numbers tied by slashes or dashes, from the first of them.
-func (c *checker) separated(i int) {
-	tied := func(j int) bool {
-		by := c.at(j + 1)
-		return c.at(j).kind == number && c.at(j+2).kind == number && (by.slash() || by.key == "-") &&
-			!strings.Contains(c.span(j, j+2), "\n") // a list's next bullet
-	}
-	if !tied(i) {
-		return
+// tied reports whether a slash or a dash ties the number at i to another.
+func (c *checker) tied(i int) bool {
+	by, next := c.at(i+1), c.at(i+2)
+	return c.at(i).kind == number && next.kind == number && (by.slash() || by.key == "-") && by.breaks+next.breaks == 0
+}
+
+// separated checks numbers tied by slashes or dashes, from the first of them. It
+// returns the last token that needs no more checking.
+func (c *checker) separated(i int) int {
+	if !c.tied(i) || c.clock(i-2) && c.isRange(i+1) {
+		return i
 	}
 	by := c.tokens[i+1].key
-	continues := func(j int) bool { return tied(j) && c.tokens[j+1].key == by }
+	continues := func(j int) bool { return c.tied(j) && c.tokens[j+1].key == by }
 	a, b := c.tokens[i].text, c.tokens[i+2].text
 	switch {
 	case continues(i - 2):
 	case continues(i + 2):
-		if year := c.tokens[i+4].text; !continues(i+4) && len(b) <= 2 && (len(a) == 4 || len(year) == 2 || len(year) == 4) {
+		if year := c.tokens[i+4].text; !continues(i+4) && len(b) <= 2 && (len(a) == 4 || len(year) == 2 || len(year) == 4) && !c.at(i+5).unit() {
 			c.date(i, i+4)
-		} else if by != "-" || len(b) == 1 { // longer groups are a telephone number
+		} else if by != "-" || len(b) <= 2 { // longer groups are a reference number
 			c.report(i, i+4, "slash", warn, "Speech engines read the separators aloud, or drop them.", "Say in words what each number is.")
 		}
+	case c.tied(i+2) && c.fractionRange(i):
+		return i + 4
 	case by == "-":
-		c.report(i, i+2, "range", warn, "A dash may be spoken as “dash” or “minus”, or not at all.", write(a+" to "+b))
+		c.dashed(i)
 	default:
 		c.slashed(i, a, b)
 	}
+	return i
+}
+
+const rangeRisk = "A dash may be spoken as “dash” or “minus”, or not at all."
+
+func (c *checker) dashed(i int) {
+	last, certain := i+2, c.isRange(i+1)
+	if _, mixed := fractions[c.at(i+3).key]; mixed {
+		last++
+	}
+	a, b, unit := c.tokens[i].text, c.span(i+2, last), c.at(last+1)
+	switch {
+	case c.tokens[i].joined && c.labelled(i): // "B12 - 1000 micrograms"
+	case certain && c.tight(i+1) && c.tokens[i+1].text == "-" && unit.is("seconds", "minutes", "days", "weeks", "months", "years"):
+		// It is no dose, and even a voice that is given the text says the hyphen.
+	case certain && (c.tight(i+1) || !unit.doseUnit() || c.at(i-1).is("", "take", "give", "use", "inject")):
+		c.offer(i, last, "range", warn, rangeRisk, a+" to "+b)
+	default:
+		c.offer(i, last, "range", warn, rangeRisk, a+" to "+b, a+": "+b)
+	}
+}
+
+// fraction names the fraction whose numerator is at i, if it is one.
+func (c *checker) fraction(i int) string {
+	if !c.tied(i) || !c.tokens[i+1].slash() {
+		return ""
+	}
+	over, _ := strconv.Atoi(c.tokens[i].text)
+	under, _ := strconv.Atoi(c.tokens[i+2].text)
+	return fractionName(over, under)
+}
+
+const fractionRisk = "It is spoken with the word “slash”, and can be heard as either number."
+
+// fractionRange reports "1/2-1" and "1-1/2", from i.
+func (c *checker) fractionRange(i int) bool {
+	alone := func(name string) string { return strings.Replace(name, "a half", "half", 1) }
+	first, second := c.fraction(i), c.fraction(i+2)
+	switch {
+	case first != "" && c.tokens[i+3].key == "-":
+		start, last, low, high := i, i+4, alone(first), c.tokens[i+4].text
+		if c.at(i-1).kind == number && !c.labelled(i-1) {
+			start, low = i-1, c.tokens[i-1].text+" and "+first
+		}
+		if name := c.fraction(i + 4); name != "" {
+			last, high = i+6, alone(name)
+		}
+		c.offer(start, last, "fraction", block, fractionRisk, low+" to "+high)
+	case second != "" && c.labelled(i):
+		return false
+	case second != "":
+		c.offer(i, i+4, "fraction", block, fractionRisk, c.tokens[i].text+" and "+second, alone(second)+" to "+c.tokens[i].text)
+	default:
+		return false
+	}
+	return true
 }
 
 func (c *checker) slashed(i int, a, b string) {
-	if name := fractionName(a + "/" + b); name != "" || c.dose(i+2) && len(a+b) == 2 && a < b {
-		first, fix := i, "Write the fraction in words."
-		alone := strings.Replace(name, "a half", "half", 1)
-		if whole := c.at(i - 1); name != "" && whole.kind == number {
-			first, fix = i-1, write(whole.text+" and "+name, whole.text+": "+alone) // "day 3 1/2 tablet"
-		} else if name != "" {
-			fix = write(alone)
-		}
-		if !c.dose(i + 2) {
-			fix += " If it is a date, spell out the month."
-		}
-		c.report(first, i+2, "fraction", block, "It is spoken as “"+a+" slash "+b+"”, and can be heard as either number.", fix)
+	unit := c.at(i + 3)
+	if c.tied(i-2) && c.fraction(i-4) != "" { // the end of "1/4-1/2"
+		return
+	}
+	if name := c.fraction(i); name != "" && (len(b) == 1 && b <= "4" || unit.doseUnit() || unit.key == "of" || c.at(i-1).kind == number || b == "8" && unit.unit()) {
+		c.slashedFraction(i, name)
 		return
 	}
 	const risk = "It is spoken with the word “slash”, and could be a date, a score, a period or two doses."
 	switch {
-	case c.dose(i + 2):
-		c.report(i, i+3, "symbol", warn, "A slash between doses can be read as a 1.", write(a+" and "+c.span(i+2, i+3), a+" or "+c.span(i+2, i+3)))
+	case unit.doseUnit():
+		c.offer(i, i+3, "symbol", warn, "A slash between doses can be read as a 1.", c.bothAmounts(i)...)
 	case b == "52":
-		c.report(i, i+2, "jargon", warn, jargonRisk, write(period(a, "week")))
+		c.offer(i, i+2, "jargon", warn, jargonRisk, a+" "+plural(a, "week"))
 	case a == "24" && b == "7":
-		c.report(i, i+2, "jargon", warn, jargonRisk, write("day and night"))
+		c.offer(i, i+2, "jargon", warn, jargonRisk, "day and night")
+	case unit.unit() && !unit.is("mmhg", "mm"):
+		c.offer(i, i+2, "slash", warn, risk, a+" or "+b, a+" to "+b)
 	default:
 		choices := dates(a, b, "")
-		switch b {
-		case "7":
-			choices = append(choices, period(a, "day"))
-		case "12":
-			choices = append(choices, period(a, "month"))
+		if period := map[string]string{"7": "day", "12": "month", "24": "hour"}[b]; period != "" {
+			choices = append(choices, a+" "+plural(a, period))
 		}
 		if len(a) > len(b) || len(a) == len(b) && a > b {
 			choices = append(choices, a+" over "+b)
 		} else {
 			choices = append(choices, a+" out of "+b)
 		}
-		c.report(i, i+2, "slash", warn, risk, write(choices...))
+		c.offer(i, i+2, "slash", warn, risk, choices...)
 	}
 }
 
-func period(n, unit string) string {
-	if n != "1" {
-		unit += "s"
-	}
-	return n + " " + unit
+// bothAmounts reads "3/4 mg" as two doses.
+func (c *checker) bothAmounts(i int) []string {
+	first, second := c.amount(c.tokens[i].text, i+2, i+3), c.span(i+2, i+3)
+	return []string{first + " or " + second, first + " and " + second}
 }
 
-func fractionName(fraction string) string {
-	switch fraction {
-	case "1/2":
-		return "a half"
-	case "1/3":
-		return "a third"
-	case "2/3":
-		return "two thirds"
-	case "1/4":
-		return "a quarter"
-	case "3/4":
-		return "three quarters"
+// slashedFraction offers the fraction at i, and whatever else the slash may mean.
+func (c *checker) slashedFraction(i int, name string) {
+	a, b, unit := c.tokens[i].text, c.tokens[i+2].text, c.at(i+3)
+	first, last := i, i+2
+	words := strings.Replace(name, "a half", "half", 1)
+	if unit.kind == word && unit.unit() && unit.key != "times" {
+		last, words = i+3, share(name, unit.unitName())
+	} else if unit.is("a", "an") && name != "a half" {
+		words += " of"
 	}
-	return ""
+	choices := []string{words}
+	switch whole := c.at(i - 1); {
+	case whole.kind == number && c.tokens[i].breaks == 0:
+		first, choices = i-1, []string{whole.text + " and " + name + c.rest(i+2, last)}
+		if c.labelled(i - 1) { // "day 3 1/2 tablet"
+			choices = append(choices, whole.text+": "+words)
+		}
+	case unit.key == "times":
+		choices = []string{a + " or " + b, a + " to " + b}
+	case unit.doseUnit() && unitNames[unit.key] != "" && !unit.is("tab", "tabs", "tsp"):
+		choices = append(c.bothAmounts(i), words)
+	case unit.is("of", "a", "an") || b[0] != a[0]+1 && !strings.HasSuffix(unit.key, "s"):
+	case last == i+3:
+		choices = append(choices, a+" or "+b+" "+plural(b, unit.unitName()))
+	default:
+		choices = append(choices, a+" or "+b)
+	}
+	if remark := c.offer(first, last, "fraction", block, fractionRisk, choices...); !unit.unit() && unit.key != "of" && first == i {
+		remark("If it is a date, spell out the month.")
+	}
 }

@@ -14,9 +14,9 @@ var flagged = []struct {
 	level, rule string
 	texts       []string
 }{
-	{block, "units", []string{"Inject 10U.", "4 u at night", "ten U", "10\u00a0U", "10\u200bU"}},
+	{block, "units", []string{"Inject 10U.", "4 u at night", "ten U", "twelve U", "1 U", "3 MU", "10\u00a0U", "10\u200bU"}},
 	{block, "international_units", []string{"5000 IU daily", "400iu", "800 I.U. daily"}},
-	{block, "daily", []string{"One tablet QD", "q.d. with food", "qod", "Q.O.D."}},
+	{block, "daily", []string{"One tablet QD", "q.d. with food", "qod", "q d", "Q\u00adD", "Q.O.D."}},
 	{block, "trailing_zero", []string{"Take 5.0 mg.", "2.50mg", "1.0 to 2 mg", "10.0 mg/mL", "1.000 mg", "1.0 tablets", "a 5.0-mg tablet"}},
 	{block, "leading_point", []string{"Take .5 mg.", ".25mg", "(.5 mL)", "Take.5 mg"}},
 	{block, "drug_name", []string{"MS 10 mg", "10mg of MS", "MSO4", "MgSO4 2 g", "MgSO₄"}},
@@ -24,12 +24,21 @@ var flagged = []struct {
 	{block, "comparison", []string{"Lift <5 kg.", "if > 38 degrees", "<=2 tablets", "≥ 3 times", "≤90", "5 -> 10", "< half"}},
 	{block, "fraction", []string{"1/2 tablet", "1 1/2 tablets", "3 / 4 of a cup", "1/8 tablet", "1⁄4"}},
 	{block, "decimal_comma", []string{"2,5 mg", "0,125 mg"}},
+	{block, "raised_point", []string{"2·5 mg", "Take 2. 5 mg"}},
+	{block, "digit", []string{"1O mg", "l0 mg", "O.5 mL", "05 mL"}},
+	{block, "character", []string{"50 \uf06dg", "✗ Cross your legs.", "⅛ teaspoon", "Take २ tablets.", "50 Âµg", "Do nоt drive.", "10²", "1\u200b0 mg", `Raise it 6" high.`, "50 ?g", "Rest → walk", "&lt;5 kg"}},
+	{block, "blank", []string{"gain ___ pounds", "Take [DOSE] mg", "XX mg", "for *** days", "{{dose}}", "<insert date>", "Take … mg", "Click or tap here to enter text."}},
+	{block, "line_break", []string{"Ibuprofen: no\nParacetamol", "Do not\ndrive", "Don’t\r\ndrive", "Heel slides: 20\n5 times", "Step 1\n200 mg", "Take two\ntablets", "Aspirin\tno\tCodeine"}},
+	{block, "lead_in", []string{"Do not:\nDrive.\nLift.", "Do not: 1. drive 2. lift", "Do not:\n- drive\n- lift\n\n- walk", "- Never:\n- drive\n- walk"}},
+	{warn, "line_break", []string{"Keep the wound\ndry", "Wound care\nKeep it dry."}},
+	{warn, "choice", []string{"left / right leg", "Non/partial/full weight bearing"}},
+	{warn, "relative_day", []string{"None tomorrow.", "3 mg tonight", "Start next Monday."}},
 	{warn, "decimal_comma", []string{"Keep the room at 22,1 degrees.", "on days 1,3,5"}},
 	{warn, "short_unit", []string{"50mcg", "200 ng"}},
 	{warn, "cc", []string{"Drink 30 cc."}},
 	{warn, "eye_or_ear", []string{"20 mg od", "1 drop OS", "OU", "2 drops AD", "2 drops AS daily", "a.s.", "AU"}},
-	{warn, "ambiguous_abbreviation", []string{"HS", "qhs", "TIW", "40 mg SC", "SQ", "s/c", "D/C aspirin"}},
-	{warn, "jargon", []string{"1 g BD", "tds", "q.d.s.", "BID", "PO", "PRN, 4 hours apart", "Review in 6/52.", "q4h", "q4-6h", "Wear it 24/7."}},
+	{warn, "ambiguous_abbreviation", []string{"HS", "qhs", "q.h.s.", "TIW", "40 mg SC", "SQ", "s/c", "D/C aspirin"}},
+	{warn, "jargon", []string{"1 g BD", "tds", "q.d.s.", "BID", "PO", "PRN, 4 hours apart", "Review in 6/52.", "q4h", "q4-6h", "Wear it 24/7.", "1 tab bid", "subq", "mdd 4 g", "40 mg ON", "q 6 hours", "x 5 days", "w/ food"}},
 	{warn, "symbol", []string{"2 tablets @ night", "Walk @ 8", "5 mg & 10 mg", "5mg+2mg", "25 mg/10 mg", "30/500 mg", "5mg-10mg"}},
 	{warn, "needless_decimal", []string{"0.5 g", "0.1 mg", "0.025mg"}},
 	{warn, "no_minimum_gap", []string{"Paracetamol as needed.", "Rest, and take 2 tablets when required.", "1 g if needed, at most 4 g in 24 hours."}},
@@ -65,7 +74,7 @@ func TestOrdinaryWordingIsNotFlagged(t *testing.T) {
 		"1,000 mg", "10,000 steps", "Do 10. 5 is too few.", "Walk daily.2 laps is enough.", "Wait...5 minutes", "At 8.30 or 10:30.",
 		"Ice as needed.", "Take 1 g as needed, at least 4 hours apart.", "Take 1 tablet every 4 to 6 hours if needed.",
 		"Rest & ice, and/or raise it.", "Call +44 113 496 0000 or 0113-496-0000.", "Email ward7@example.org and cc your GP.",
-		"A 2-week course after COVID-19.", "Vitamin B12 1000 micrograms", "- Day 1\n- 2 walks", "Step 1\n200 mg", "Answer the ad, or bid on 5 sq m.",
+		"A 2-week course after COVID-19.", "Vitamin B12 1000 micrograms", "- Day 1\n- 2 walks", "Step 1:\n200 mg", "Answer the ad, or bid on 5 sq m.",
 		"e.g. at 8 a.m.", "<b>Rest</b>", "Restez couché, 休息してください。",
 	} {
 		if got := Check(text); got == nil || len(got) > 0 {
@@ -132,7 +141,7 @@ func TestTheManualsExamplesAreFlaggedAsItSays(t *testing.T) {
 			continue
 		}
 		for example := range strings.SplitSeq(strings.Trim(cells[2], "`"), "`, `") {
-			if got := Check(example); len(got) != 1 || got[0].Rule != tc.rule {
+			if got := Check(strings.ReplaceAll(example, "⏎", "\n")); len(got) != 1 || got[0].Rule != tc.rule {
 				t.Errorf("%s: %q got %+v", tc.rule, example, got)
 			}
 		}

@@ -55,7 +55,7 @@ func define(text string) []Gloss {
 			if d.term[0] != t.key[0] || !strings.HasPrefix(d.term, t.key) || ts.match(i, d.term) == 0 {
 				continue
 			}
-			g := Gloss{Kind: "definition", Label: d.term, Gloss: capitalise(d.term) + " means " + d.meaning + "."}
+			g := Gloss{Kind: "definition", Label: d.term, Gloss: termMeans.fill(capitalise(d.term), d.meaning)}
 			if !slices.Contains(glosses, g) {
 				glosses = append(glosses, g)
 			}

@@ -25,11 +25,9 @@ func Glosses(w Words) []Gloss {
 	return define(w.Text)
 }
 
-// spokenGlosses is each gloss of w, after a space.
-func spokenGlosses(w Words) string {
-	var said string
+func sayGlosses(w Words) (said Line) {
 	for _, g := range Glosses(w) {
-		said += " " + g.Gloss
+		said = Join(said, Line{g.Gloss, g.Gloss}) // a gloss is written for the ear already
 	}
 	return said
 }
@@ -43,32 +41,31 @@ func grantsWeight(w Words) bool {
 }
 
 func (b bearing) gloss() string {
-	said := "In plain terms, " + b.permission() + "."
-	if b.aid != "" {
-		said += " Use " + b.aid + "."
+	if b.aid == "" {
+		return b.permission()
 	}
-	return said
+	return b.permission() + " " + plainAid.fill(b.aid)
 }
 
 func (b bearing) permission() string {
-	limb := cmp.Or(b.leg, "the affected limb") // the terms are used of arms too
+	limb := cmp.Or(b.leg, someLimb) // the terms are used of arms too
 	switch b.status {
 	case nonBearing:
-		return "you are not allowed to put any weight on " + limb
+		return plainNone.fill(limb)
 	case toeTouch:
-		return "you may let the toes of " + cmp.Or(b.leg, "the affected leg") + " touch the floor, for balance only"
+		return plainToes.fill(cmp.Or(b.leg, someLeg))
 	case touchDown:
-		return "you may let the foot of " + cmp.Or(b.leg, "the affected leg") + " touch the floor, for balance only"
+		return plainFoot.fill(cmp.Or(b.leg, someLeg))
 	case asTolerated, fullAsTolerated:
-		return "you may put as much weight on " + limb + " as is comfortable"
+		return plainComfortable.fill(limb)
 	case full, unrestricted:
-		return "you may put your full weight on " + limb
+		return plainFull.fill(limb)
 	}
 	switch {
 	case b.amount.phrase == "":
-		return "you may put some of your weight on " + limb + ", but not all of it"
+		return plainSome.fill(limb)
 	case b.amount.ceiling:
-		return "you may put up to " + b.amount.phrase + " on " + limb + ", but no more"
+		return plainCeiling.fill(b.amount.phrase, limb)
 	}
-	return "you may put " + b.amount.phrase + " on " + limb + ", but no more"
+	return plainAmount.fill(b.amount.phrase, limb)
 }

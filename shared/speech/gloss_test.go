@@ -102,7 +102,7 @@ func unfaithful(text, gloss string) string {
 		return "a number"
 	}
 	for spoken, spellings := range map[string][]string{
-		"left": {"left", "lle"}, "right": {"right", "rle"}, "comfortable": {"tolerated", "wbat"}, "not allowed": {"non", "nwb"},
+		"left": {"left", "lle", " lt ", " l "}, "right": {"right", "rle", " rt ", " r "}, "comfortable": {"tol", "wbat"}, "not allowed": {"non", "nwb"},
 		"half": {"half"}, "crutch": {"crutch"}, "stick": {"stick"}, "frame": {"frame"}, "operated": {"operated"},
 	} {
 		inText := slices.ContainsFunc(spellings, func(s string) bool { return strings.Contains(text, s) })

@@ -3,7 +3,6 @@ package speech
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -29,6 +28,7 @@ type Told struct {
 // Correction is all that is known when a topic's words are taken back.
 type Correction struct {
 	Topic string // the id
+	Title string // spoken in place of the id, if there is one
 	Told  []Told // every serving the listener may hold, oldest first; some may equal Current, or each other
 	Last  bool   // this topic alone was served last
 
@@ -44,30 +44,38 @@ type Correction struct {
 	Zone *time.Location // the patient's; UTC if nil
 }
 
-// Retraction is the speech that corrects the listener: the stop, what they were
-// told, who changed it and when, and what applies now. It is empty when nothing
-// told differs from Current, unless the topic has diverged.
-func (c Correction) Retraction() string {
+// Retraction is the text of [Correction.Say].
+func (c Correction) Retraction() string { return c.Say().Text }
+
+// Say is the speech that corrects the listener: the stop, what they were told,
+// who changed it and when, and what applies now. It is empty when nothing told
+// differs from Current, unless the topic has diverged.
+func (c Correction) Say() Line {
 	wrong := c.wrong()
 	if len(wrong) == 0 {
 		if !c.Diverged {
-			return ""
+			return Line{}
 		}
-		return "Wait — I can no longer confirm the instruction about " + TopicName(c.Topic) + "; ask your care team."
+		return stopInDoubt.Say(c.name())
 	}
 	just := c.justTold()
-	said := c.stop(wrong, just) + " " + c.recall(wrong, just) + " "
-
-	news, guided := c.news(wrong)
-	said += news
+	stop := c.stop(wrong, just)
+	recall, news := c.excerpts(wrong, stop), Line{}
+	if recall.Text != "" {
+		news = c.did(wholeIsNow, c.Current.Text)
+	} else {
+		recall, news = c.recall(wrong, just), c.news(wrong)
+	}
 	switch {
 	case c.Diverged: // no gloss: it would delay the warning, and add weight to doubtful words
-		return said + " I can no longer confirm this; ask your care team."
-	case !guided:
-		return said + " " + askCareTeam
+		return Join(stop, recall, news, cannotConfirm.Say())
+	case c.Withheld || c.Current.State == record.Ended || c.Current.Text == "":
+		return Join(stop, recall, news, askCareTeam.Say())
 	}
-	return said + spokenGlosses(c.Current)
+	return Join(stop, recall, news, sayGlosses(c.Current))
 }
+
+func (c Correction) name() string { return Name(c.Topic, c.Title) }
 
 // wrong lists each told wording that differs from Current once, in the order
 // first told, with the time it was last told. Words that the device gave count
@@ -99,131 +107,138 @@ func (c Correction) past(t time.Time) bool {
 	return !t.IsZero() && t.Sub(c.Now) <= clockNoise
 }
 
-// when is " yesterday", or nothing for a time that cannot be believed.
+// when is "yesterday", or nothing for a time that cannot be believed.
 func (c Correction) when(t time.Time) string {
 	if !c.past(t) {
 		return ""
 	}
-	return " " + Ago(t, c.Now, c.Zone)
+	return Ago(t, c.Now, c.Zone)
 }
 
-func (c Correction) stop(wrong []Told, just bool) string {
+func (c Correction) stop(wrong []Told, just bool) Line {
 	switch {
 	case just && every(wrong, func(t Told) bool { return grantsWeight(t.Words) }):
-		return "Wait — don’t do that. What I just told you is out of date."
+		return stopMoving.Say()
 	case just:
-		return "Wait — what I just told you is out of date."
+		return stopJust.Say()
 	}
-	teller := "your care team"
+	stop := stopAfterCall
 	if own := slices.DeleteFunc(slices.Clone(wrong), func(t Told) bool { return t.Call }); len(own) > 0 {
-		teller, wrong = "I", own
+		stop, wrong = stopEarlier, own
 	}
 	when := c.when(wrong[0].At)
 	switch {
 	case !every(wrong, func(t Told) bool { return c.when(t.At) == when }):
 		when = ""
-	case when == " "+justNow: // "just" is kept for the last thing said
-		when = " a moment ago"
+	case when == justNow: // "just" is kept for the last thing said
+		when = aMomentAgo
 	}
-	return "Wait — what " + teller + " told you" + when + " about " + TopicName(c.Topic) + " is out of date."
+	return stop.Say(when, c.name())
 }
 
 // recall says what the listener was told, in the state they were told it.
-func (c Correction) recall(wrong []Told, just bool) string {
-	var sentences []string
+func (c Correction) recall(wrong []Told, just bool) Line {
+	var lines []Line
 	for _, t := range wrong {
-		if s := c.recallOne(t); !slices.Contains(sentences, s) {
-			sentences = append(sentences, s)
+		if l := c.recallOne(t); !slices.Contains(lines, l) {
+			lines = append(lines, l)
 		}
 	}
-	if just && len(sentences) > 1 {
-		sentences[0] = "Earlier " + sentences[0]
+	for i := 1; i < len(lines); i++ {
+		lines[i] = recalledAfterThat.With(lines[i])
 	}
-	return capitalise(strings.Join(sentences, " Later "))
+	if just && len(lines) > 1 {
+		lines[0] = recalledFirst.With(lines[0])
+	}
+	return capitalised(Join(lines...))
 }
 
-func (c Correction) recallOne(w Told) string {
-	said, gave := "I said", "I gave you"
-	if w.Call {
-		said, gave = "your care team told you", "your care team gave you"
+func capitalised(l Line) Line { return Line{capitalise(l.Text), capitalise(l.Spoken)} }
+
+func (c Correction) recallOne(t Told) Line {
+	by := func(device, call Phrase) Phrase {
+		if t.Call {
+			return call
+		}
+		return device
 	}
-	long := utf8.RuneCountInString(w.Text) > maxQuoted
+	long := utf8.RuneCountInString(t.Text) > maxQuoted
 	switch {
-	case w.State == record.Ended: // ended words are never spoken, so there are none to quote
-		return said + " it had ended."
-	case w.State == record.Withdrawn && w.Text == "":
-		return said + " it had been withdrawn."
-	case w.State == record.Withdrawn && long:
-		return said + " it had been withdrawn, with a note about " + TopicName(c.Topic) + "."
-	case w.State == record.Withdrawn:
-		return said + " it had been withdrawn, with the note " + quote(w.Text)
+	case t.State == record.Ended: // ended words are never spoken, so there are none to quote
+		return by(saidEnded, calledEnded).Say()
+	case t.State == record.Withdrawn && t.Text == "":
+		return by(saidWithdrawn, calledWithdrawn).Say()
+	case t.State == record.Withdrawn && long:
+		return by(saidLongNote, calledLongNote).Say(c.name())
+	case t.State == record.Withdrawn:
+		return by(saidNote, calledNote).Say(t.Text)
 	case long:
-		return gave + " an instruction about " + TopicName(c.Topic) + "."
+		return by(saidLongWords, calledLongWords).Say(c.name())
 	}
-	return said + " " + quote(w.Text)
+	return by(saidWords, calledWords).Say(t.Text)
 }
 
-// news says what happened to the instruction. guided reports whether that left
-// the listener with words to follow.
-func (c Correction) news(wrong []Told) (news string, guided bool) {
-	if c.Current.State == record.Ended {
-		return c.ending(wrong), false
+// news says what happened to the instruction, and gives any words that now apply.
+func (c Correction) news(wrong []Told) Line {
+	switch c.Current.State {
+	case record.Ended:
+		return c.ending(wrong)
+	case record.Withdrawn:
+		return c.withdrawal(wrong)
 	}
-	var event, lead string // lead joins the event to the current words
-	if c.Current.State == record.Withdrawn {
-		event, lead = c.withdrawal(wrong)
-	} else {
-		event, lead = c.change(wrong)
-	}
-	switch {
-	case c.Current.Text == "":
-		return event + ".", false
-	case c.Withheld:
-		return event + ". I cannot give you the new words, because this device cannot save them.", false
-	}
-	return event + lead + quote(c.Current.Text), true
-}
-
-func (c Correction) change(wrong []Told) (event, lead string) {
 	switch {
 	case every(wrong, inState(record.Active)):
-		return c.did("changed it"), ": "
+		return c.giving(changed, changedUnsaid)
 	case len(wrong) > 1 || wrong[0].State != record.Ended || !SameWords(wrong[0].Text, c.Current.Text):
-		return c.did("changed that"), ". The instruction now is: "
+		return c.giving(reinstated, changedUnsaid)
+	case c.Withheld:
+		return Join(extendedUnsaid.Say(), cannotGive.Say())
 	case c.ChangedAt.After(wrong[0].At):
-		return c.did("extended it"), ". It applies again: "
+		return c.did(extendedBy, c.Current.Text)
 	}
 	// Author and ChangedAt describe the words, which are older than the new end date.
-	return "It has been extended", ". It applies again: "
+	return extended.Say(c.Current.Text)
 }
 
-func (c Correction) withdrawal(wrong []Told) (event, lead string) {
-	if !every(wrong, inState(record.Withdrawn)) {
-		return "It has been withdrawn and not replaced. " + c.did("withdrew it"), ", with this note: "
+// withdrawal says "not replaced" only if there is no note, which may name a replacement.
+func (c Correction) withdrawal(wrong []Told) Line {
+	known := every(wrong, inState(record.Withdrawn))
+	switch {
+	case c.Current.Text == "" && known:
+		return c.did(noteRemoved)
+	case c.Current.Text == "":
+		return c.did(withdrew)
+	case !known:
+		return c.giving(withdrewNoting, withdrewUnsaid)
+	case every(wrong, func(t Told) bool { return t.Text == "" }):
+		return c.giving(noteAdded, noteUnsaid)
 	}
-	act := "changed the note"
-	if c.Current.Text == "" {
-		act = "removed the note"
-	} else if every(wrong, func(t Told) bool { return t.Text == "" }) {
-		act = "added a note"
-	}
-	return "It is still withdrawn and not replaced. " + c.did(act), ": "
+	return c.giving(noteChanged, noteUnsaid)
 }
 
-func (c Correction) ending(wrong []Told) string {
-	ended := endedOn(c.EndsAt, c.Now, c.Zone)
+func (c Correction) ending(wrong []Told) Line {
+	ended := ending(c.EndsAt, c.Now, c.Zone)
 	if len(wrong) == 1 && wrong[0].Same(Words{c.Current.Text, record.Active}) {
-		return "That instruction " + ended + "." // nobody changed it
+		return thatEnded.Say(ended) // nobody changed it
 	}
 	if wrong[len(wrong)-1].Same(Words{c.Current.Text, record.Active}) {
-		return "None of that applies now: the latest instruction " + ended + "."
+		return latestEnded.Say(ended)
 	}
-	return c.did("changed that") + ", but the new instruction " + ended + "."
+	return c.did(changedAndEnded, ended)
 }
 
-// did opens a sentence with the author, so the label reads well in either case.
-func (c Correction) did(act string) string {
-	return capitalise(cmp.Or(c.Author, "Your care team")) + " " + act + c.when(c.ChangedAt)
+// giving says the current words, or why they are withheld.
+func (c Correction) giving(withWords, without Phrase) Line {
+	if c.Withheld {
+		return Join(c.did(without), cannotGive.Say())
+	}
+	return c.did(withWords, c.Current.Text)
+}
+
+// did says a phrase whose first gaps are who and when. The author opens a
+// sentence, so the label reads well in either case.
+func (c Correction) did(p Phrase, more ...string) Line {
+	return p.Say(append([]string{capitalise(cmp.Or(c.Author, someAuthor)), c.when(c.ChangedAt)}, more...)...)
 }
 
 func inState(state record.State) func(Told) bool {

@@ -1,8 +1,6 @@
 package speech
 
 import (
-	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -155,23 +153,7 @@ func TestTheStopComesFirstAndTheListenerKnowsWhatToDo(t *testing.T) {
 }
 
 func TestADecimalDoseSurvivesSpeech(t *testing.T) {
-	engine, err := exec.LookPath("espeak-ng")
-	if err != nil {
-		if os.Getenv("CI") != "" {
-			t.Fatal("CI must install espeak-ng")
-		}
-		t.Skip("espeak-ng is not installed")
-	}
-	phonemes := func(text string) string {
-		cmd := exec.CommandContext(t.Context(), engine, "-q", "-x", "-v", "en", "--stdin")
-		cmd.Stdin = strings.NewReader(text + "\n")
-		out, err := cmd.Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		// Stress and pauses depend on the place in the sentence.
-		return strings.NewReplacer("'", "", ",", "", "_", "", ":", "", "!", "", " ", "", "\n", "", "\r", "").Replace(string(out))
-	}
+	phonemes := func(text string) string { return heard(t, text)[0] }
 	for _, form := range []string{"Take %.", "%"} {
 		dose := func(amount string) Words { return active(strings.Replace(form, "%", amount, 1)) }
 		heard := phonemes(correction(dose("7.5 mg"), dose("2.5 mg")).Retraction())

@@ -10,8 +10,6 @@ const (
 
 	// clockNoise is how far in the future a time may be and still mean "now".
 	clockNoise = 5 * time.Second
-
-	justNow = "just now"
 )
 
 // Ago says when then was, to someone in zone (UTC if nil): "just now",
@@ -26,18 +24,18 @@ func Ago(then, now time.Time, zone *time.Location) string {
 	case elapsed < time.Minute:
 		return justNow
 	case elapsed < 3*time.Hour: // just after midnight, "yesterday" would mislead
-		return Age(elapsed) + " ago"
+		return timeAgo.fill(Age(elapsed))
 	case days <= 0:
-		return count(int64(elapsed/time.Hour), "hour") + " ago" // a day can have 25
+		return timeAgo.fill(count(int64(elapsed/time.Hour), "hour")) // a day can have 25
 	case days == 1:
-		return "yesterday"
+		return yesterday
 	case days < 7:
-		return count(days, "day") + " ago"
+		return timeAgo.fill(count(days, "day"))
 	}
 	if then.Year() == now.Year() {
-		return "on " + then.Format("2 January")
+		return onDate.fill(then.Format("2 January"))
 	}
-	return "on " + Date(then, zone)
+	return onDate.fill(Date(then, zone))
 }
 
 // Age says d in its largest whole unit: "40 seconds", "3 hours", "2 days".

@@ -1,9 +1,10 @@
 // Package speech decides what a listener hears: whether two wordings are the
 // same, the sentence that takes one back, and its gloss. It also checks wording
-// before it is published. Start at [Correction.Retraction].
+// before it is published. Start at [Correction.Say].
 //
 // Every function is pure, so the relay's preview and the plugin's speech cannot
-// disagree. A clinician's words are quoted byte for byte or not at all.
+// disagree. A clinician's words are quoted byte for byte or not at all, and
+// [Spoken] gives the form of them that a voice should get.
 package speech
 
 import (
@@ -31,8 +32,8 @@ func (w Words) Same(o Words) bool {
 }
 
 // SameWords reports whether a and b differ only in Unicode composition, letter
-// case, the style of quotes and dashes, the length of white space, and a final
-// full stop. Nothing between the first and last word is ignored: "1-2" is not "12".
+// case, the style of quotes and dashes, the length of white space, invisible
+// characters and a final full stop. Nothing else between the first and last word is ignored: "1-2" is not "12".
 func SameWords(a, b string) bool {
 	if a == b {
 		return true
@@ -55,11 +56,29 @@ func prepare(s string) string {
 	for i := range len(s) {
 		if s[i] >= utf8.RuneSelf {
 			// Decomposed first, because folding can change how marks compose.
-			s = norm.NFC.String(cases.Fold().String(norm.NFD.String(s)))
+			s = norm.NFC.String(cases.Fold().String(norm.NFD.String(visible(s))))
 			break
 		}
 	}
 	return strings.TrimSuffix(strings.TrimSpace(s), ".")
+}
+
+// visible drops invisible characters. One between digits stays, since a voice may
+// split the number there.
+func visible(s string) string {
+	if !strings.ContainsFunc(s, invisible) {
+		return s
+	}
+	kept := make([]byte, 0, len(s))
+	for i, r := range s {
+		next := i + utf8.RuneLen(r)
+		if !invisible(r) {
+			kept = utf8.AppendRune(kept, r)
+		} else if len(kept) > 0 && isDigit(kept[len(kept)-1]) && next < len(s) && isDigit(s[next]) {
+			kept = append(kept, "\u200b"...)
+		}
+	}
+	return string(kept)
 }
 
 // nextFolded returns the first character of s in its plain form, and the rest.
@@ -71,7 +90,7 @@ func nextFolded(s string) (rune, string) {
 	case unicode.IsSpace(r):
 		return ' ', strings.TrimLeftFunc(s, unicode.IsSpace)
 	case r < utf8.RuneSelf:
-	case strings.ContainsRune("‘’‚‛", r):
+	case strings.ContainsRune("‘’‚‛ʼ", r):
 		r = '\''
 	case strings.ContainsRune("“”„‟«»", r):
 		r = '"'

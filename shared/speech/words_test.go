@@ -24,6 +24,8 @@ var sameWordsCases = []struct {
 	{"ΟΔΟΣ", "οδος", true},
 	{"Take 1.", "Take 1", true},
 	{"", "", true},
+	{"Para\u00adcetamol 500\u200b mg.\u200b", "\ufeffParacetamol 500 mg", true},
+	{"Rest \u200b now", "Rest now", true},
 	{"1-2", "12", false},
 	{"1 2", "12", false},
 	{"1-2", "1 2", false},

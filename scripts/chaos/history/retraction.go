@@ -18,6 +18,7 @@ var (
 	recalled  = regexp.MustCompile(`I said (?:“([^”]*)”|it had been (withdrawn)(?:, with the note “([^”]*)”)?)`)
 	quotation = regexp.MustCompile(`“([^”]*)”`)
 	ended     = regexp.MustCompile(`\b(ended|extended)\b`)
+	withdrawn = regexp.MustCompile(`It (has been|is still) withdrawn`)
 )
 
 func parseRetraction(text string) retraction {
@@ -30,7 +31,7 @@ func parseRetraction(text string) retraction {
 		r.quoted = append(r.quoted, Words{Text: m[1] + m[3], Withdrawn: m[2] != ""})
 	}
 	news := recalled.ReplaceAllString(text, "")
-	now := Words{Withdrawn: strings.Contains(news, "withdrawn and not replaced")}
+	now := Words{Withdrawn: withdrawn.MatchString(news)}
 	if m := quotation.FindStringSubmatch(news); m != nil {
 		now.Text = m[1]
 	}

@@ -36,7 +36,7 @@ export function stateBadges(revision) {
 /** A revision's words, marked so that ones no longer in force cannot be taken for advice. @param {Wire.Revision} revision */
 export function instruction({ unreadable, state, text }) {
   if (unreadable) return [notice("danger", "This revision is damaged and cannot be read", h("p", {}, "Tell whoever runs the relay."))];
-  if (state === "withdrawn") return text ? [hint("Withdrawn and not replaced. In the meantime:"), words(text)] : [hint("Withdrawn and not replaced.")];
+  if (state === "withdrawn") return text ? [hint("Withdrawn. In the meantime:"), words(text)] : [hint("Withdrawn and not replaced.")];
   if (state === "ended") return [hint("This has ended and no longer applies:"), words(text, "void")];
   return [words(text)];
 }

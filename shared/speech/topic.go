@@ -1,0 +1,80 @@
+package speech
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// TopicName is a topic's id as it is spoken: "weight_bearing" is "weight bearing".
+func TopicName(id string) string {
+	return strings.Join(strings.FieldsFunc(id, func(r rune) bool { return r == '_' || r == '-' }), " ")
+}
+
+// Name is what a listener hears a topic called: its title, if it has one.
+func Name(id, title string) string {
+	if title != "" {
+		return title
+	}
+	return TopicName(id)
+}
+
+// SameTopic reports whether two ids, titles or typed names spell one name. Case,
+// accents, spaces, punctuation and "and" make no difference.
+func SameTopic(a, b string) bool {
+	key := strings.Join(topicWords(a), "")
+	return key != "" && key == strings.Join(topicWords(b), "")
+}
+
+// SimilarTopic reports whether one name may have been meant for the other: it is
+// the same, has all of the other's words ("wound" and "wound care"), or is a slip
+// of one letter away.
+func SimilarTopic(a, b string) bool {
+	few, many := topicWords(a), topicWords(b)
+	if len(few) > len(many) {
+		few, many = many, few
+	}
+	lacks := func(word string) bool {
+		return !slices.ContainsFunc(many, func(other string) bool { return nearly(word, other) })
+	}
+	return len(few) > 0 && (!slices.ContainsFunc(few, lacks) || nearly(strings.Join(few, ""), strings.Join(many, "")))
+}
+
+func topicWords(name string) []string {
+	name = strings.Map(func(r rune) rune {
+		if r >= 0x300 && r <= 0x36F || isApostrophe(r) || invisible(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKD.String(name))
+	words := strings.FieldsFunc(name, func(r rune) bool { return !inWord(r) && !unicode.IsDigit(r) })
+	return slices.DeleteFunc(words, func(word string) bool { return word == "and" })
+}
+
+// nearly is true of a word and its plural or its -ing form, and of long words that
+// differ by one letter or one swap. Numbers tell topics apart, so they must agree.
+func nearly(a, b string) bool {
+	stem := func(s string) string {
+		return strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(s, "s"), "ing"), "e")
+	}
+	if a == b || len(stem(a)) > 2 && stem(a) == stem(b) {
+		return true
+	}
+	x, y := []rune(a), []rune(b)
+	if min(len(x), len(y)) < 5 {
+		return false
+	}
+	for len(x) > 0 && len(y) > 0 && x[0] == y[0] {
+		x, y = x[1:], y[1:]
+	}
+	ended := true
+	for len(x) > 0 && len(y) > 0 && x[len(x)-1] == y[len(y)-1] {
+		x, y, ended = x[:len(x)-1], y[:len(y)-1], false
+	}
+	if slices.ContainsFunc(slices.Concat(x, y), unicode.IsDigit) || ended && len(x) == len(y) { // "exercise a" is not "exercise b"
+		return false
+	}
+	return len(x) <= 1 && len(y) <= 1 || len(x) == 2 && len(y) == 2 && x[0] == y[1] && x[1] == y[0]
+}

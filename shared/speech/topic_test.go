@@ -1,0 +1,32 @@
+package speech
+
+import "testing"
+
+func TestTopicsMatchByOneRule(t *testing.T) {
+	for _, tc := range []struct {
+		a, b          string
+		same, similar bool
+	}{
+		{"weight-bearing", "weight_bearing", true, true},
+		{"Weightbearing", "weight bearing", true, true},
+		{"Crohn’s", "crohns", true, true},
+		{"Pain & swelling", "pain_and_swelling", true, true},
+		{"Ménière's", "menieres", true, true},
+		{"wound", "wound_care", false, true},
+		{"care of wound", "Wound care", false, true},
+		{"exercise", "exercises", false, true},
+		{"walk", "walking", false, true},
+		{"warfarin", "warfrain", false, true},
+		{"ibuprofen", "ibuprofin", false, true},
+		{"left_leg", "right_leg", false, false},
+		{"wound_care", "skin_care", false, false},
+		{"week_1", "week_2", false, false},
+		{"topic10", "topic11", false, false},
+		{"vitamin_c", "vitamin_d", false, false},
+		{"?", "!", false, false},
+	} {
+		if SameTopic(tc.a, tc.b) != tc.same || SimilarTopic(tc.a, tc.b) != tc.similar || SimilarTopic(tc.b, tc.a) != tc.similar {
+			t.Errorf("%q and %q: want same %v, similar %v", tc.a, tc.b, tc.same, tc.similar)
+		}
+	}
+}
