@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -16,13 +17,19 @@ import (
 
 var newer = wire.Profile{Features: wire.FeaturesOf(wire.FeatureTitle, "later"), Home: "kitchen"}
 
-// connect opens a stream, and waits for its first frame.
+// connect opens a stream, and waits until the relay has finished with the request.
 func (r *relay) connect(who storetest.Person, profile wire.Profile) *client.Stream {
 	r.T.Helper()
-	stream, err := (&client.Client{URL: r.url, Token: who.Token, Profile: profile}).Stream(r.T.Context(), "")
+	done := make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		defer close(done)
+		r.api.ServeHTTP(w, req)
+	}))
+	defer server.Close()
+	stream, err := (&client.Client{URL: server.URL, Token: who.Token, Profile: profile}).Stream(r.T.Context(), "")
 	must(r.T, err)
 	r.T.Cleanup(func() { _ = stream.Close() })
-	must(r.T, errOf(stream.Read()))
+	<-done
 	return stream
 }
 
