@@ -18,7 +18,7 @@ func TestTheBrowserAndTheRelayMakeTheSameIDOfAName(t *testing.T) {
 	for _, name := range []string{
 		"Weight-bearing", "Crohn’s follow-up", "Ménière's", "Warfarin (2.5 mg)", "Calcium + D3 100%", "Pain < 3", "痛み", "ΠΟΝΟΣ", "İlaç", "_x", strings.Repeat("ab ", 25),
 	} {
-		got := eval[string](b, `return (await import("/console/format.js")).idOf(args[0])`, name)
+		got := eval[string](b, `return (await import(args[1])).idOf(args[0])`, name, c.url+"/console/format.js")
 		if want := rigtest.Must(record.TopicID(name))(t); got != want {
 			t.Errorf("%q is %s in the browser, and %s on the relay", name, got, want)
 		}
