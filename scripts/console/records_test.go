@@ -49,7 +49,7 @@ func TestTheBrowserFindsAnAlteredRevisionThatTheRelayVouchesFor(t *testing.T) {
 	c.publish(weight, "No weight on the operated leg.")
 	c.publish(weight, partial)
 	b := c.physio()
-	b.rewrite(full + " Go gently — “little and often” 👍")
+	b.rewrite(full + " Go gently — “little and often” 𠮷")
 	b.open(c.url + "/verify")
 	b.see("Each revision is signed")
 	b.inspect("verify-choose")
