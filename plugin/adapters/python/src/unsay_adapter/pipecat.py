@@ -145,7 +145,7 @@ class _Voice:
         self._turns = Turns(self.unsay)
         self._utterance: _Utterance | None = None
         self._cuts: dict[int, asyncio.Event] = {}  # by the id of their InterruptionFrame
-        self._replying = self._reply_wanted = self._closed = False
+        self._replying = self._voicing_reply = self._reply_wanted = self._closed = False
         for tts in synthesisers:
             tts.add_text_transformer(self._spoken_form, TEXT_TYPE)
             tts.add_event_handler("on_before_process_frame", self._entering_tts)
@@ -180,7 +180,7 @@ class _Voice:
         await self.unsay.__aexit__()
 
     async def _stop(self) -> None:
-        self._turns.stopping(replying=self._replying)
+        self._turns.stopping(replying=self._replying or self._voicing_reply)
         utterance = self._utterance
         await self._interrupt(self._worker.queue_frame)
         if utterance:
@@ -263,6 +263,9 @@ class _Voice:
             self._utterance.left_transport(frame)
         if isinstance(frame, frames.LLMFullResponseEndFrame | frames.InterruptionFrame):
             self._replying = False
+        elif isinstance(frame, frames.BotStartedSpeakingFrame | frames.BotStoppedSpeakingFrame):
+            # With word times, a reply's last frame can leave before its audio has.
+            self._voicing_reply = self._replying and isinstance(frame, frames.BotStartedSpeakingFrame)
         elif isinstance(frame, frames.UserStartedSpeakingFrame | frames.UserStoppedSpeakingFrame):
             self._turns.listener_speaking(isinstance(frame, frames.UserStartedSpeakingFrame))
 

@@ -1,6 +1,7 @@
 """A real Pipecat pipeline, with no network but a synthesiser on loopback."""
 
 import asyncio
+import base64
 import contextlib
 import json
 import uuid
@@ -10,20 +11,19 @@ from pipecat.pipeline.pipeline import Pipeline
 from pipecat.pipeline.worker import PipelineParams, PipelineWorker
 from pipecat.processors.aggregators.llm_context import LLMContext
 from pipecat.processors.aggregators.llm_response_universal import LLMContextAggregatorPair, LLMUserAggregatorParams
+from pipecat.services.cartesia.tts import CartesiaTTSService
 from pipecat.services.llm_service import LLMService
 from pipecat.services.settings import LLMSettings, TTSSettings
-from pipecat.services.tts_service import InterruptibleTTSService, TTSService
+from pipecat.services.tts_service import TTSService
 from pipecat.transports.base_output import BaseOutputTransport
 from pipecat.transports.base_transport import TransportParams
 from pipecat.turns.user_turn_strategies import ExternalUserTurnStrategies
 from pipecat.workers.runner import WorkerRunner
 from room import OPTIONS, RATE, WORD, Room
-from websockets.asyncio.client import connect
 from websockets.asyncio.server import serve
+from websockets.exceptions import ConnectionClosed
 
 from unsay_adapter.pipecat import attach
-
-TTS = {"sample_rate": RATE, "push_start_frame": True, "push_stop_frames": True}
 
 
 class Model(LLMService):
@@ -51,7 +51,8 @@ class Synthesiser(TTSService):
     """Yields its audio, as Pipecat's HTTP and local services do."""
 
     def __init__(self, room):
-        super().__init__(settings=TTSSettings(model=None, voice=None, language=None), **TTS)
+        settings = TTSSettings(model=None, voice=None, language=None)
+        super().__init__(settings=settings, push_start_frame=True, push_stop_frames=True)
         self.room = room
 
     async def run_tts(self, text, context_id):
@@ -62,55 +63,8 @@ class Synthesiser(TTSService):
             if audio == "reports":
                 await asyncio.sleep(0.2)
                 yield frames.ErrorFrame("synthesis failed")
-            elif audio != "ends":
-                yield frames.TTSAudioRawFrame(audio, RATE, 1, context_id=context_id)
-
-
-class StreamingSynthesiser(InterruptibleTTSService):
-    """Gets its audio over a websocket, as Pipecat's streaming services do."""
-
-    def __init__(self, url):
-        super().__init__(settings=TTSSettings(model=None, voice=None, language=None), stop_frame_timeout_s=1, **TTS)
-        self.url, self.receiving = url, None
-
-    async def start(self, frame):
-        await super().start(frame)
-        await self._connect()
-
-    async def _connect(self):
-        await super()._connect()
-        await self._connect_websocket()
-        self.receiving = self.create_task(self._receive_task_handler(self._report_error))
-
-    async def _disconnect(self):
-        await super()._disconnect()
-        if self.receiving:
-            await self.cancel_task(self.receiving)
-        self.receiving = None
-        await self._disconnect_websocket()
-
-    async def _connect_websocket(self):
-        self._websocket = await connect(self.url, proxy=None)
-
-    async def _disconnect_websocket(self):
-        if self._websocket:
-            await self._websocket.close()
-        self._websocket = None
-        await asyncio.sleep(0.1)  # a closing handshake, which the last of the audio can outrun
-        await self._call_event_handler("on_disconnected")
-
-    async def _receive_messages(self):
-        async for message in self._websocket:
-            context = self.get_active_audio_context_id()
-            if message == "done":
-                await self.append_to_audio_context(context, frames.TTSStoppedFrame(context_id=context))
-                await self.remove_audio_context(context)
             else:
-                await self.append_to_audio_context(context, frames.TTSAudioRawFrame(message, RATE, 1, context))
-
-    async def run_tts(self, text, context_id):
-        await self._websocket.send(text)
-        yield None
+                yield frames.TTSAudioRawFrame(audio, RATE, 1, context_id=context_id)
 
 
 class Loudspeaker(BaseOutputTransport):
@@ -129,7 +83,7 @@ class Loudspeaker(BaseOutputTransport):
         if isinstance(frame, frames.InterruptionFrame | frames.BotStoppedSpeakingFrame):
             self.room.silence()
             self.refusing = False
-        if isinstance(frame, frames.TTSTextFrame):
+        if type(frame) is frames.AggregatedTextFrame:
             self.room.captions.append(frame.text)
         await super().push_frame(frame, *direction)
 
@@ -153,13 +107,11 @@ class Loudspeaker(BaseOutputTransport):
 
 class PipecatRoom(Room):
     @contextlib.asynccontextmanager
-    async def open(self, patient, streaming=False, rate=RATE, **options):
-        async with serve(self._stream, "127.0.0.1", 0) as server:
-            url = f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+    async def open(self, patient, rate=RATE, **options):
+        async with self.synthesiser() as tts:
             self._context = context = LLMContext()
             turns = LLMUserAggregatorParams(user_turn_strategies=ExternalUserTurnStrategies())
             pair = LLMContextAggregatorPair(context, user_params=turns)
-            tts = StreamingSynthesiser(url) if streaming else Synthesiser(self)
             pipeline = Pipeline([pair.user(), Model(self), tts, Loudspeaker(self, rate), pair.assistant()])
             self._worker = worker = PipelineWorker(pipeline, params=PipelineParams(audio_out_sample_rate=RATE))
             self.unsay = await attach(worker, context, command=patient.command, home=patient.home, **OPTIONS | options)
@@ -173,17 +125,8 @@ class PipecatRoom(Room):
                 await worker.cancel()
                 await running
 
-    async def _stream(self, socket):
-        async for text in socket:
-            async for audio in self.synthesise(text):
-                if audio == "hangs up":
-                    await asyncio.sleep(0.2)
-                    return await socket.close(1011)
-                if audio == "goes quiet":
-                    break
-                await socket.send(audio)
-            else:
-                await socket.send("done")
+    def synthesiser(self):
+        return contextlib.nullcontext(Synthesiser(self))
 
     async def ask(self, text):
         await self._worker.queue_frame(frames.LLMMessagesAppendFrame([{"role": "user", "content": text}], run_llm=True))
@@ -196,3 +139,46 @@ class PipecatRoom(Room):
 
     def context(self):
         return json.dumps(self._context.messages, ensure_ascii=False)
+
+
+class StreamingRoom(PipecatRoom):
+    """With Pipecat's own Cartesia service, which streams audio and word times, and a stand-in for its server."""
+
+    @contextlib.asynccontextmanager
+    async def synthesiser(self):
+        async with serve(self._serve, "127.0.0.1", 0) as server:
+            url = f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+            settings = CartesiaTTSService.Settings(voice="test")
+            yield CartesiaTTSService(api_key="none", url=url, settings=settings, stop_frame_timeout_s=1.5)
+
+    async def _serve(self, socket):
+        texts, streams = {}, {}
+        with contextlib.suppress(ConnectionClosed):
+            async for data in socket:
+                message = json.loads(data)
+                context = message["context_id"]
+                texts[context] = f"{texts.get(context, '')} {message.get('transcript', '')}"
+                if message.get("cancel") and context in streams:
+                    streams[context].cancel()
+                elif message.get("continue") is False:
+                    streams[context] = asyncio.create_task(self._stream(socket, context, texts[context]))
+
+    async def _stream(self, socket, context, text):
+        async def send(kind, **fields):
+            await socket.send(json.dumps({"type": kind, "context_id": context, **fields}))
+
+        start = 0
+        async for audio in self.synthesise(text):
+            if not isinstance(audio, bytes):
+                await asyncio.sleep(0.2)  # for the audio so far to be heard
+                if audio == "raises":
+                    await socket.close(1011)
+                elif audio == "closes":
+                    await socket.close()
+                elif audio == "reports":
+                    await send("error")
+                return
+            await send("chunk", data=base64.b64encode(audio).decode())
+            await send("timestamps", word_timestamps={"words": self.words(audio), "start": [start]})
+            start += WORD / 10
+        await send("done")

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from host import FULL, NONE, PARTIAL, WOUND, alive, assert_retracts, until
 from livekit_room import LiveKitRoom
-from pipecat_room import PipecatRoom
+from pipecat_room import PipecatRoom, StreamingRoom
 
 pytestmark = pytest.mark.anyio
 
@@ -13,7 +13,7 @@ ASK = "get_instruction weight_bearing"
 STALL = 1.5
 
 
-@pytest.fixture(params=[PipecatRoom, LiveKitRoom], ids=["pipecat", "livekit"])
+@pytest.fixture(params=[PipecatRoom, StreamingRoom, LiveKitRoom])
 def new_room(request):
     return request.param
 
@@ -120,6 +120,7 @@ async def assert_said_again(room, patient, word):
     assert broken or word == "Wait"
 
 
+@pytest.mark.parametrize("new_room", [PipecatRoom, LiveKitRoom])
 @pytest.mark.parametrize("word", ["Wait", "Keep"], ids=["before speech", "during speech"])
 @pytest.mark.parametrize(
     ("part", "fault"),
@@ -140,16 +141,16 @@ async def test_a_retraction_is_said_again_after_a_fault(new_room, patient, part,
         assert room.cancelled == ((part, fault) == ("tts", "stalls"))
 
 
-@pytest.mark.parametrize("fault", ["goes quiet", "hangs up"])
+@pytest.mark.parametrize("fault", ["goes quiet", "closes", "raises"])
 async def test_a_streaming_synthesiser_that_pipecat_takes_for_finished_is_not(patient, fault):
-    async with PipecatRoom().open(patient, streaming=True) as room:
+    async with StreamingRoom().open(patient) as room:
         await tell(room, patient)
         room.tts_faults.append(("Keep", fault))
         await assert_said_again(room, patient, "Keep")
 
 
 async def test_silence_ends_speech_where_it_is_trusted(patient):
-    async with PipecatRoom().open(patient, streaming=True, trust_silence=True) as room:
+    async with StreamingRoom().open(patient, trust_silence=True) as room:
         room.tts_faults.append(("dry", "goes quiet"))
         await room.ask("get_instruction wound_care")
         await patient.sees("wound_care", "played")
