@@ -7,6 +7,7 @@ import os
 PARTIAL = "Partial weight-bearing on the operated leg."
 FULL = "Full weight-bearing as tolerated."
 NONE = "Keep all weight off that leg until Friday."
+DOSE = "Take 5 mg at night."
 WOUND = "Keep the dressing dry."
 
 

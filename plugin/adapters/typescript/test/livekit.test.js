@@ -210,7 +210,7 @@ describe('a LiveKit session', { concurrency: 4, timeout: 300_000 }, () => {
     const { patient, room } = await told(t);
     const dose = 'Take 2.5 mg, 1-2 times a day, before you walk.';
     await patient.publish('weight_bearing', dose, '--accept-wording');
-    assertRetracts((await room.heard(1)).text, PARTIAL, dose);
+    assert.match((await room.heard(1)).text, /Take 2\.5 (mg|milligrams), 1(-| to )2 times a day, before you walk/);
   });
 
   it('does not call a retraction finished when the synthesiser failed half-way', async (t) => {

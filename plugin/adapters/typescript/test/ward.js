@@ -14,6 +14,7 @@ import { promisify } from 'node:util';
 export const PARTIAL = 'Partial weight-bearing on the operated leg.';
 export const FULL = 'Full weight-bearing as tolerated.';
 export const NONE = 'Keep all weight off that leg until Friday.';
+export const DOSE = 'Take 5 mg at night.';
 export const WOUND = 'Keep the dressing dry.';
 
 export async function run(file, args, options) {
