@@ -47,10 +47,45 @@ func readHeader(f io.ReaderAt) (string, error) {
 	return line + "\n", nil
 }
 
+// The first release takes a table that it does not know for damage, and may share
+// the home. So a table whose name starts with Later keeps its rows in hostTable, under
+// keys that it never reads. It empties them if it rewrites the file. A file of
+// their own would cost each reply a second sync, and could get ahead of the plan.
+const (
+	// Later starts the name of a table that the first release lacks. Its rows must
+	// be objects, and safe to lose.
+	Later     = "+"
+	hostTable = "sync"
+)
+
+func lodge(name, key string) (table, lodgedKey string) {
+	if strings.HasPrefix(name, Later) {
+		return hostTable, name + " " + key
+	}
+	return name, key
+}
+
+func unlodge(table, lodgedKey string) (name, key string) {
+	if name, key, ok := strings.Cut(lodgedKey, " "); ok && table == hostTable && strings.HasPrefix(name, Later) {
+		return name, key
+	}
+	return table, lodgedKey
+}
+
 func checksum(data []byte) []byte { return fmt.Appendf(nil, "%08x", crc32.ChecksumIEEE(data)) }
 
 func encodeLine(changes map[string]map[string]any) ([]byte, error) {
-	data, err := json.Marshal(changes)
+	line := map[string]map[string]any{}
+	for name, rows := range changes {
+		for key, row := range rows {
+			name, key := lodge(name, key)
+			if line[name] == nil {
+				line[name] = map[string]any{}
+			}
+			line[name][key] = row
+		}
+	}
+	data, err := json.Marshal(line)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +122,11 @@ func (l *Log) apply(line []byte) (sound bool) {
 	sound = true
 	for name, rows := range changes {
 		for key, row := range rows {
-			t, known := l.tables[name]
-			sound = known && t.load(key, row) == nil && sound
+			name, key := unlodge(name, key)
+			if l.tables[name] == nil {
+				NewTable[json.RawMessage](l, name) // a later release's, which is kept as it is
+			}
+			sound = l.tables[name].load(key, row) == nil && sound
 			l.written++
 		}
 	}

@@ -137,6 +137,29 @@ func TestAChangeThatCannotBeSavedIsKeptUntilItCan(t *testing.T) {
 	open(t, h).want("a")
 }
 
+func TestTablesOfALaterReleaseOutlastARewrite(t *testing.T) {
+	type row struct{ N int }
+	h := home.Home(t.TempDir())
+	for _, name := range []string{"plain", Later + "lodged"} {
+		later := open(t, h)
+		table := NewTable[row](later.Log, name)
+		later.do(func() { table.Put("a key", row{7}) })
+
+		today := open(t, h)
+		for range 2 * slack {
+			today.put("a")
+		}
+		later.do(func() {
+			if got := table.Get("a key").N; got != 7 || today.damages != 0 || today.written > slack+10 {
+				t.Errorf("%s holds %d, after %d damages and with %d rows in the file", name, got, today.damages, today.written)
+			}
+		})
+	}
+	if data, _ := os.ReadFile(h.Path(fileName)); !bytes.Contains(data, []byte(`{"sync":{"+lodged a key":{"N":7}}}`)) {
+		t.Error("the first release would take the later table for damage")
+	}
+}
+
 func TestErasureReachesOtherProcesses(t *testing.T) {
 	h := home.Home(t.TempDir())
 	first, second := open(t, h), open(t, h)
