@@ -79,7 +79,7 @@ func TestNeverBackwardsWhenTheDevicesFileIsDamaged(t *testing.T) {
 	link.Refuse()
 	host = rigtest.StartHost(t, rig.HostConfig{Home: home})
 	first := host.Ask("walking")
-	if !first.IsError || !strings.HasPrefix(first.Text, "Wait — my record of what I have told you was damaged") || strings.Contains(first.Text, "gate") {
+	if first.Structured["error"] == nil || !strings.HasPrefix(first.Text, "Wait — my record of what I have told you was damaged") || strings.Contains(first.Text, "gate") {
 		t.Errorf("offline: %s", first.Text)
 	}
 	link.Heal()

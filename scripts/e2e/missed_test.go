@@ -56,7 +56,8 @@ func TestNeverMissedByAHostThatOnlyCallsTools(t *testing.T) {
 			s.Publish(walking, current)
 			reply := s.call(next.tool, next.args)
 			s.wantChange(reply, walking, told, current)
-			wantEqual(t, fmt.Sprint("isError of ", next.tool, next.args), reply.IsError, next.isError)
+			wantEqual(t, fmt.Sprint("isError of ", next.tool, next.args), reply.IsError, false)
+			wantEqual(t, fmt.Sprint("an error in ", next.tool, next.args), reply.Structured["error"] != nil, next.isError)
 			wantNoCorrection(t, s.call(next.tool, next.args))
 			told = current
 		}

@@ -52,7 +52,7 @@ func TestReceiptsFollowAChangeFromPendingToPlayed(t *testing.T) {
 	ada.Publish("walking", "Walk to the gate.")
 	receiptsBecome(t, ada, "owed: received")
 	reply := host.Ask("walking")
-	receiptsBecome(t, ada, "owed: given")
+	receiptsBecome(t, ada, "owed: playing")
 	host.Report(reply.PlaybackID, "interrupted")
 	receiptsBecome(t, ada, "owed: interrupted")
 	host.Report(host.Ask("walking").PlaybackID, "finished")

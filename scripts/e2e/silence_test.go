@@ -78,8 +78,8 @@ func TestNeverMissedSilentlyWhenDoctorFindsTheDamageFirst(t *testing.T) {
 	doctor := rigtest.Must(rig.PluginBinary.Run("doctor", "--home", s.home))(t)
 
 	s.host.Restart()
-	wantPrefix(t, s.call("whats_changed", nil).Text, "Wait — my record of what I have told you was damaged")
-	wantInOrder(t, doctor.Stdout, "corrections owed: 1")
+	wantInOrder(t, s.call("whats_changed", nil).Text, quoted(toTheGate), quoted(toTheShop), "Wait — my record of what I have told you was damaged")
+	wantInOrder(t, doctor.Stdout, "corrections owed: 2")
 }
 
 func TestHonestFreshnessInACorrectionThatOpensAnInternalNote(t *testing.T) {
@@ -110,7 +110,7 @@ func TestNeverMissedSilentlyWhenTheDevicesFileIsDeleted(t *testing.T) {
 	rigtest.Check(t, os.Remove(filepath.Join(s.home, "state.log")))
 	s.Publish(walking, toTheShop)
 	s.host.Restart()
-	wantPrefix(t, s.call("whats_changed", nil).Text, "Wait — my record of what I have told you was damaged")
+	wantInOrder(t, s.call("whats_changed", nil).Text, quoted(toTheGate), quoted(toTheShop), "Wait — my record of what I have told you was damaged")
 	wantWords(t, s.ask(walking), toTheShop)
 }
 

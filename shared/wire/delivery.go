@@ -13,9 +13,9 @@ type Status string
 const (
 	StatusDiverged    Status = "diverged"     // a device holds a revision that the relay lost
 	StatusNoDevice    Status = "no_device"    // nobody can be told but by telephone
-	StatusNotReceived Status = "not_received" // a device has not reported these words
+	StatusNotReceived Status = "not_received" // a device has not reported these words and dates
 	StatusOwed        Status = "owed"         // a listener may still hold other words
-	StatusNotTold     Status = "not_told"     // every device has it, and nobody has been told
+	StatusNotTold     Status = "not_told"     // every device has it, and the patient has not been told
 	StatusDelivered   Status = "delivered"
 	StatusSuperseded  Status = "superseded" // no longer current; its receipts say who was told
 )
@@ -32,8 +32,11 @@ type Delivery struct {
 	Author      string         `json:"author" doc:"Who introduced these words."`
 	ChangedAt   time.Time      `json:"changedAt" doc:"When the words or state last changed. A re-confirmation does not move it."`
 	Status      Status         `json:"status" enum:"diverged,no_device,not_received,owed,not_told,delivered,superseded"`
+	Evidence    Evidence       `json:"evidence,omitempty" enum:"given,announced,played,acknowledged" doc:"The weakest that a delivery rests on. For a superseded revision, the best that the patient had."`
+	Unconfirmed bool           `json:"unconfirmed,omitempty" doc:"The store was restored, and a device has not reported since. The status is then never delivered."`
 	Overdue     bool           `json:"overdue" doc:"Someone should telephone."`
-	Handled     *Handled       `json:"handled,omitempty"`
+	Handled     *Handled       `json:"handled,omitempty" doc:"The latest call about these words, unless it has lapsed."`
+	Calls       []Call         `json:"calls,omitempty" doc:"Every call about these words, oldest first. In a topic's history, those made while this revision was current."`
 	Receipts    []DeviceState  `json:"receipts"`
 	Diverged    []Divergence   `json:"diverged,omitempty"`
 }
@@ -43,9 +46,15 @@ type DeviceState struct {
 	Device   string       `json:"device"`
 	Label    string       `json:"label"`
 	Listener string       `json:"listener,omitempty" doc:"Absent while pending."`
-	State    ReceiptState `json:"state" enum:"pending,received,not_told,not_needed,given,played,interrupted,superseded,diverged"`
+	State    ReceiptState `json:"state" enum:"pending,received,not_told,not_needed,given,playing,played,interrupted,superseded,diverged"`
 	Owed     bool         `json:"owed"`
 	At       time.Time    `json:"at,omitzero" required:"false"`
+	Evidence Evidence     `json:"evidence,omitempty" enum:"given,announced,played,acknowledged" doc:"What shows that this listener has the words."`
+	Ended    bool         `json:"ended,omitempty" doc:"The row is about the news that the instruction has ended."`
+	For      For          `json:"for,omitempty" enum:"patient,carer" doc:"Whose device it is."`
+	Revoked  bool         `json:"revoked,omitempty"`
+	Call     bool         `json:"call,omitempty" doc:"No device: the patient holds other words from a telephone call."`
+	CopiedAt time.Time    `json:"copiedAt,omitzero" required:"false" doc:"When two copies of this device's home were last found running."`
 }
 
 // HandledRequest is the body of POST /v1/patients/{id}/topics/{topic}/handled.
@@ -60,6 +69,23 @@ type Handled struct {
 	At   time.Time `json:"at"`
 	Note string    `json:"note,omitempty"`
 }
+
+// Call is a record that someone told the patient, and whether it still counts.
+type Call struct {
+	Handled
+	Lapsed Lapse `json:"lapsed,omitempty" enum:"words_changed,ended,other_words,device_ended" doc:"Why it is no longer the last word that the patient had."`
+}
+
+// Lapse is why a call no longer counts.
+type Lapse string
+
+// The reasons.
+const (
+	LapseWordsChanged Lapse = "words_changed" // the instruction has changed since
+	LapseEnded        Lapse = "ended"         // its end date has passed since
+	LapseOtherWords   Lapse = "other_words"   // a device has since reported giving other words
+	LapseDeviceEnded  Lapse = "device_ended"  // a device that missed a new end date has since ended it
+)
 
 // PatientSummary is an item of GET /v1/patients.
 type PatientSummary struct {

@@ -9,15 +9,17 @@ import (
 // ReceiptState is how far a revision has got with one listener.
 type ReceiptState string
 
-// The receipt states. Pending is the absence of a receipt; devices report the rest.
+// The receipt states. Pending is the absence of a receipt, and Playing comes from a
+// Ledger; devices report the rest.
 const (
 	Pending     ReceiptState = "pending"
 	Received    ReceiptState = "received"    // on the device, and a correction is owed
 	NotTold     ReceiptState = "not_told"    // on the device; the listener never asked about the topic
 	NotNeeded   ReceiptState = "not_needed"  // the listener already has these words
 	Given       ReceiptState = "given"       // handed to the assistant, which is not the same as heard
+	Playing     ReceiptState = "playing"     // handed to a host that has yet to report
 	Played      ReceiptState = "played"      // the host reports that the audio finished
-	Interrupted ReceiptState = "interrupted" // the audio was cut short
+	Interrupted ReceiptState = "interrupted" // the audio was cut short, or never reported
 	Superseded  ReceiptState = "superseded"  // replaced before it was given
 	Diverged    ReceiptState = "diverged"    // the device holds this revision, and will not follow the relay's
 )
@@ -44,6 +46,8 @@ type Receipt struct {
 	Last bool   `json:"last,omitempty"`
 	// Held is the revision's envelope, with Diverged only.
 	Held string `json:"held,omitempty"`
+	// Ledger goes with a topic's present receipt. Without one, the relay goes by Told.
+	Ledger *Ledger `json:"ledger,omitempty"`
 }
 
 // Delivered reports whether the listener was given these words and is owed nothing.

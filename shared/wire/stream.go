@@ -16,6 +16,9 @@
 //     cursor and the relay's disagree, or it must know that it is up to date,
 //     it sends a sync.
 //  6. The device sends receipts, and the relay acks once they are stored.
+//  7. A device that has the feature tellings sends a ledger with each present
+//     receipt. The relay sends its own with the last pages of a sync's answer, if
+//     they are new to the stream, and pushes them when they change.
 //
 // Both sides ignore frames and fields that they do not know.
 package wire
@@ -43,11 +46,11 @@ type FrameType string
 
 // The frame types.
 const (
-	FrameChanges   FrameType = "changes"   // down: ID, Changes, Time
+	FrameChanges   FrameType = "changes"   // down: ID, Changes, Time, Ledgers, Instance
 	FrameHeartbeat FrameType = "heartbeat" // down: Cursor, Time
 	FrameAck       FrameType = "ack"       // down: ID
 	FrameSync      FrameType = "sync"      // up: ID, Cursor
-	FrameReceipts  FrameType = "receipts"  // up: ID, Receipts
+	FrameReceipts  FrameType = "receipts"  // up: ID, Receipts, Instance, Rival
 )
 
 // Frame is one websocket text message.
@@ -57,6 +60,11 @@ type Frame struct {
 	Changes
 	Time     time.Time `json:"time,omitzero"` // the relay's clock
 	Receipts []Receipt `json:"receipts,omitempty"`
+	Ledgers  []Ledger  `json:"ledgers,omitempty"`
+	// Instance names a running home: up, the sender's; down, the newest that has used
+	// the token. A device that is sent another's names it as Rival.
+	Instance string `json:"instance,omitempty"`
+	Rival    string `json:"rival,omitempty"`
 }
 
 // Changes is a stretch of a patient's log, oldest first.

@@ -1,6 +1,10 @@
 package device
 
-import "time"
+import (
+	"time"
+
+	"github.com/unsay/unsay/internal/clock"
+)
 
 // instant is a reading of both of the device's clocks. The monotonic one cannot
 // be set but may stop during sleep; the wall clock runs on but may be wrong.
@@ -9,10 +13,7 @@ type instant struct {
 	wall time.Time
 }
 
-func now() instant {
-	t := time.Now()
-	return instant{mono: t, wall: t.Round(0).Add(wallFault())}
-}
+func now() instant { return instant{mono: time.Now(), wall: clock.Wall()} }
 
 // age is the longer of the two clocks' accounts, so that sleep, or a clock set
 // either way, makes a confirmation old.
@@ -31,3 +32,9 @@ type reading struct {
 func (r reading) certain() time.Time { return r.relay.Add(time.Since(r.at.mono)) }
 
 func (r reading) skew() time.Duration { return r.relay.Sub(r.at.wall) }
+
+// outrun reports whether the relay's clock has been set back since r, going by the
+// time last saved, which is otherwise never more than saveEvery behind any reading.
+func (r reading) outrun(saved time.Time) bool {
+	return !saved.IsZero() && r.relay.Sub(saved) > 2*saveEvery
+}

@@ -3,6 +3,7 @@ package device
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,6 +33,8 @@ type connection struct {
 	heardAt                 instant // the last frame that showed the relay can read its store
 	watchdog                *time.Timer
 	outbox                  outbox
+	// unlearnt holds the relay's ledgers until the replica has caught up with them.
+	unlearnt []wire.Ledger
 }
 
 func (c *connection) run(parent context.Context) error {
@@ -158,6 +161,7 @@ func (c *connection) apply(frame wire.Frame, heard reading) (level bool, err err
 				c.batch = nil
 			}
 		}
+		c.learn(v, frame)
 		saved := v.Plan.Sync()
 		level = saved.Cursor == frame.Cursor
 		if level && !frame.Time.IsZero() && (len(frame.Revisions) > 0 || heard.relay.Sub(saved.ConfirmedAt).Abs() > saveEvery) {
@@ -167,7 +171,21 @@ func (c *connection) apply(frame wire.Frame, heard reading) (level bool, err err
 	if frame.Reset {
 		c.outbox.resend()
 	}
+	if frame.Instance != "" && frame.Instance != c.instance && frame.Instance != c.outbox.rival {
+		c.outbox.rival = frame.Instance
+		c.outbox.resend()
+	}
 	return level, err
+}
+
+// learn merges the relay's ledgers, in the same step as the revisions that they came with.
+func (c *connection) learn(v View, frame wire.Frame) {
+	for _, l := range frame.Ledgers {
+		c.unlearnt = append(slices.DeleteFunc(c.unlearnt, func(old wire.Ledger) bool { return old.Topic == l.Topic && old.Listener == l.Listener }), l)
+	}
+	if !frame.More && !v.Plan.Sync().Suspect {
+		c.unlearnt = slices.DeleteFunc(c.unlearnt, func(l wire.Ledger) bool { return v.Ledger.Learn(l, v.Plan.Topic(l.Topic)) })
+	}
 }
 
 func (c *connection) commit(v View, at time.Time) {
@@ -184,7 +202,7 @@ func (c *connection) commit(v View, at time.Time) {
 func (c *connection) saveConfirmation() {
 	if _, last, _ := c.fresh.status(); c.answered > 0 && !last.relay.IsZero() {
 		_ = c.View(func(v View) { // the saved time only words an age
-			if last.relay.After(v.Plan.Sync().ConfirmedAt) {
+			if saved := v.Plan.Sync().ConfirmedAt; last.relay.After(saved) && !last.outrun(saved) {
 				v.Plan.Confirm(last.relay, last.skew())
 			}
 		})

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"sync"
 	"time"
 
@@ -25,6 +26,8 @@ type Config struct {
 	// Invite, if set, is redeemed in the background unless the home has used it before.
 	Invite string
 	Log    *slog.Logger
+	// HTTP, if set, is how the relay is dialled.
+	HTTP *http.Client
 }
 
 // Device is one process's hold on a home.
@@ -36,6 +39,7 @@ type Device struct {
 	receipts *heard.Receipts
 	fresh    *freshness
 	started  instant
+	instance string        // of the running home; set by Run, and empty if it could not be had
 	report   chan struct{} // tells the link that receipts may have changed
 
 	mu        sync.Mutex
@@ -105,6 +109,8 @@ func (d *Device) View(fn func(View)) error {
 		skew := last.skew()
 		if last.relay.IsZero() {
 			last, skew = reading{relay: saved.ConfirmedAt, at: d.started}, saved.Skew
+		} else if last.outrun(saved.ConfirmedAt) {
+			last, skew = reading{relay: saved.ConfirmedAt, at: now()}, saved.Skew
 		}
 		v.ConfirmedAt, v.Now = last.relay, last.certain()
 		d.plan.Expire(v.Now)
@@ -157,7 +163,7 @@ func (d *Device) wakeWatchers() {
 func (d *Device) Fetch(ctx context.Context, uri record.URI) (record.Revision, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	found, err := d.currentEnrolment().Client().Revision(ctx, uri.Patient, uri.Topic, uri.Version)
+	found, err := d.client(d.currentEnrolment()).Revision(ctx, uri.Patient, uri.Topic, uri.Version)
 	if err != nil {
 		return record.Revision{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/plugin/internal/home"
+	"github.com/unsay/unsay/shared/client"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -15,6 +16,12 @@ type enrolment struct {
 	home.Enrolment
 	zone *time.Location
 	err  error
+}
+
+func (d *Device) client(e *enrolment) *client.Client {
+	c := e.Client()
+	c.HTTP = d.HTTP
+	return c
 }
 
 func (d *Device) currentEnrolment() *enrolment {

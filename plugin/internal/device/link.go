@@ -30,6 +30,9 @@ func (d *Device) Run(ctx context.Context) {
 			v.Plan.Restart(false)
 		}
 	})
+	instance, leave := d.Home.Instance()
+	defer leave()
+	d.instance = instance
 	var join joiner
 	var logged time.Time
 	backoff := minBackoff
@@ -75,7 +78,7 @@ func (d *Device) attempt(ctx context.Context, join *joiner, ticket uint64) (work
 	var cursor wire.Cursor
 	var stream *client.Stream
 	if err = d.View(func(v View) { cursor = v.Plan.Sync().Cursor }); err == nil {
-		stream, err = e.Client().Stream(dialCtx, cursor)
+		stream, err = d.client(e).Stream(dialCtx, cursor)
 	}
 	if hung := dialled(); hung && err != nil {
 		return false, errSilent

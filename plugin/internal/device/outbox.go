@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -23,11 +24,12 @@ const (
 // outbox tracks which receipts the relay has stored during one connection.
 type outbox struct {
 	due      <-chan time.Time
-	stored   map[int64]bool // by Seq
-	since    time.Time      // when stored was last emptied
+	stored   map[record.Hash]bool // by the hash of their JSON, since a ledger can change under one Seq
+	since    time.Time            // when stored was last emptied
 	id       uint64
 	inFlight []wire.Receipt
 	sentAt   time.Time
+	rival    string // the last other instance of this home that the relay named
 }
 
 func (o *outbox) schedule() {
@@ -36,7 +38,7 @@ func (o *outbox) schedule() {
 	}
 }
 
-func (o *outbox) resend() { o.stored, o.since = map[int64]bool{}, time.Now() }
+func (o *outbox) resend() { o.stored, o.since = map[record.Hash]bool{}, time.Now() }
 
 func (c *connection) sendReceipts() error {
 	o := &c.outbox
@@ -56,7 +58,7 @@ func (c *connection) sendReceipts() error {
 			return
 		}
 		c.receipts.Refresh(v.Plan.Topics(), v.Now)
-		if o.inFlight = o.unstored(c.receipts.All()); len(o.inFlight) > 0 {
+		if o.inFlight = o.unstored(c.receipts.All(v.Plan.Topic)); len(o.inFlight) > 0 {
 			_ = c.state.Sync() // on a full disk they are still true, and the clinician needs them more
 		}
 	})
@@ -64,23 +66,28 @@ func (c *connection) sendReceipts() error {
 		return err
 	}
 	o.id, o.sentAt = o.id+1, time.Now()
-	return c.stream.Write(wire.Frame{Type: wire.FrameReceipts, ID: o.id, Receipts: o.inFlight})
+	return c.stream.Write(wire.Frame{Type: wire.FrameReceipts, ID: o.id, Receipts: o.inFlight, Instance: c.instance, Rival: o.rival})
 }
 
 // unstored returns as many of the receipts that the relay lacks as fit in a frame.
 func (o *outbox) unstored(all []wire.Receipt) (batch []wire.Receipt) {
 	room := wire.MaxRequestBytes - 1024
 	for _, receipt := range all {
-		if o.stored[receipt.Seq] {
+		data := encode(receipt)
+		if o.stored[record.HashOf(data)] {
 			continue
 		}
-		data, _ := json.Marshal(receipt)
 		if room -= len(data) + 1; room < 0 && len(batch) > 0 {
 			break
 		}
 		batch = append(batch, receipt)
 	}
 	return batch
+}
+
+func encode(receipt wire.Receipt) string {
+	data, _ := json.Marshal(receipt)
+	return string(data)
 }
 
 func (c *connection) acknowledge(id uint64) error {
@@ -91,7 +98,7 @@ func (c *connection) acknowledge(id uint64) error {
 	stored := o.inFlight
 	o.inFlight = nil
 	for _, receipt := range stored {
-		o.stored[receipt.Seq] = true
+		o.stored[record.HashOf(encode(receipt))] = true
 	}
 	o.schedule()
 	return c.View(func(View) { c.receipts.Acknowledge(stored) })

@@ -4,10 +4,12 @@
 //
 // A serving is on disk before its reply is written, and displaces earlier ones
 // only once it has finished. So a crash may repeat a correction, and never loses one.
+//
+// The relay keeps a copy, by the rules of wire.Ledger, and adds what the listener
+// was told elsewhere: see book.go.
 package heard
 
 import (
-	"cmp"
 	"crypto/rand"
 	"slices"
 	"strings"
@@ -16,13 +18,16 @@ import (
 	"github.com/unsay/unsay/plugin/internal/replica"
 	"github.com/unsay/unsay/plugin/internal/statelog"
 	"github.com/unsay/unsay/shared/speech"
+	"github.com/unsay/unsay/shared/wire"
 )
 
 // Ledger holds every listener's servings.
 type Ledger struct {
 	log       *statelog.Log
 	servings  *statelog.Table[[]Serving] // by listener/topic, oldest first
+	books     *statelog.Table[book]      // by listener/topic
 	listeners *statelog.Table[listenerRow]
+	named     map[string]wire.Mark // this process's last serving, by listener/topic
 }
 
 type listenerRow struct {
@@ -38,15 +43,19 @@ func NewLedger(l *statelog.Log) *Ledger {
 		log:       l,
 		servings:  statelog.NewTable[[]Serving](l, "servings"),
 		listeners: statelog.NewTable[listenerRow](l, "listeners"),
+		books:     statelog.NewTable[book](l, statelog.Later+"books"),
+		named:     map[string]wire.Mark{},
 	}
 }
 
 // Enter makes a listener known, so that receipts are sent for them.
 func (l *Ledger) Enter(name string) {
-	if !slices.Contains(l.listeners.Keys(), name) {
+	if !l.knows(name) {
 		l.listeners.Put(name, listenerRow{})
 	}
 }
+
+func (l *Ledger) knows(name string) bool { return slices.Contains(l.listeners.Keys(), name) }
 
 // Listeners returns every known listener.
 func (l *Ledger) Listeners() []Listener {
@@ -57,8 +66,12 @@ func (l *Ledger) Listeners() []Listener {
 	return all
 }
 
-// MarkGap records that any listener's servings may be incomplete.
+// MarkGap records that any listener's servings may be incomplete. The books go,
+// since a serving that they cover and that is missing would count as settled.
 func (l *Ledger) MarkGap() {
+	for _, key := range l.books.Keys() {
+		l.books.Delete(key)
+	}
 	for _, name := range l.listeners.Keys() {
 		l.listeners.Put(name, listenerRow{Gap: true})
 	}
@@ -73,22 +86,24 @@ type Listener struct {
 // Listener returns a listener's part of the ledger.
 func (l *Ledger) Listener(name string) Listener { return Listener{Name: name, ledger: l} }
 
+func (l Listener) key(topic string) string { return l.Name + "/" + topic }
+
 func (l Listener) servings(topic string) []Serving {
-	return l.ledger.servings.Get(l.Name + "/" + topic)
+	return l.ledger.servings.Get(l.key(topic))
 }
 
 func (l Listener) put(topic string, servings []Serving) {
 	if len(servings) == 0 {
-		l.ledger.servings.Delete(l.Name + "/" + topic)
+		l.ledger.servings.Delete(l.key(topic))
 	} else {
-		l.ledger.servings.Put(l.Name+"/"+topic, servings)
+		l.ledger.servings.Put(l.key(topic), servings)
 	}
 }
 
 func (l Listener) topics() []string {
 	var topics []string
 	for _, key := range l.ledger.servings.Keys() {
-		if topic, ok := strings.CutPrefix(key, l.Name+"/"); ok {
+		if topic, ok := strings.CutPrefix(key, l.key("")); ok {
 			topics = append(topics, topic)
 		}
 	}
@@ -109,9 +124,32 @@ func (l Listener) latest() (seq int64, alone string) {
 	return seq, alone
 }
 
+// nextSeq is after every reply, and after everything learnt so far.
+func (l Listener) nextSeq() int64 {
+	seq, _ := l.latest()
+	for _, key := range l.ledger.books.Keys() {
+		if strings.HasPrefix(key, l.key("")) {
+			for _, s := range l.ledger.books.Get(key).Learnt {
+				seq = max(seq, s.Seq)
+			}
+		}
+	}
+	return seq + 1
+}
+
 // Owed reports whether the listener may hold anything but t's present words.
-func (l Listener) Owed(t replica.Topic) bool {
-	return t.Spoken() && slices.ContainsFunc(l.servings(t.ID), func(s Serving) bool { return s.outdated(t) })
+func (l Listener) Owed(t replica.Topic) bool { return t.Spoken() && l.OwedSince(t) > 0 }
+
+// OwedSince rises whenever there is more to take back on t. It is 0 if there is nothing.
+func (l Listener) OwedSince(t replica.Topic) (seq int64) {
+	for _, servings := range [][]Serving{l.servings(t.ID), l.book(t.ID).Learnt} {
+		for _, s := range servings {
+			if !s.Aside && s.outdated(t) {
+				seq = max(seq, s.Seq, 1)
+			}
+		}
+	}
+	return seq
 }
 
 // Holds reports whether the ledger has t's present words for good, so that
@@ -123,119 +161,49 @@ func (l Listener) Holds(t replica.Topic) bool {
 // Gap reports whether the listener is owed a warning that the ledger was damaged.
 func (l Listener) Gap() bool { return l.ledger.listeners.Get(l.Name).Gap }
 
-// Outdated returns the newest serving that is owed a correction, or the zero value.
-func (l Listener) Outdated(t replica.Topic) Serving {
-	for _, s := range slices.Backward(l.servings(t.ID)) {
-		if s.outdated(t) {
-			return s
-		}
-	}
-	return Serving{}
-}
-
 // Correction describes what is owed on t, and returns the newest outdated serving.
-func (l Listener) Correction(t replica.Topic, now time.Time, zone *time.Location) (speech.Correction, Serving) {
+func (l Listener) Correction(t replica.Topic, now time.Time, zone *time.Location) (c speech.Correction, newest Serving) {
 	_, alone := l.latest()
-	c := speech.Correction{
-		Topic: t.ID, Last: alone == t.ID, Current: t.Words(), Author: t.Origin.Author, ChangedAt: t.Origin.At,
+	c = speech.Correction{
+		Topic: t.ID, Current: t.Words(), Author: t.Origin.Author, ChangedAt: t.Origin.At,
 		EndsAt: t.Head.EndsAt, Diverged: t.Diverged, Now: now, Zone: zone,
 	}
-	for _, s := range l.servings(t.ID) {
-		c.Told = append(c.Told, speech.Told{Words: s.Words(), At: s.At})
+	for _, s := range l.held(t.ID) {
+		c.Told = append(c.Told, speech.Told{Words: s.Words(), At: s.At, Call: s.Call})
+		c.Last = alone == t.ID && s.ID != "" // what was learnt was not just said here
+		if s.outdated(t) {
+			newest = s
+		}
 	}
-	return c, l.Outdated(t)
+	return c, newest
 }
 
 // Serve durably records that a reply is about to carry these topics' words, and
 // the warning of a gap if warns is set. On an error it must not carry new words.
 func (l Listener) Serve(topics []replica.Topic, warns bool, now time.Time) (id string, err error) {
 	id = rand.Text()
-	seq, _ := l.latest()
-	before := make([][]Serving, len(topics))
+	seq := l.nextSeq()
+	before, books := make([][]Serving, len(topics)), make([]book, len(topics))
 	for i, t := range topics {
-		w := t.Words()
-		before[i] = l.servings(t.ID)
-		l.put(t.ID, withServing(before[i], Serving{
-			ID: id, Seq: seq + 1, Version: t.Head.Version, Hash: t.Head.Hash, Text: w.Text, State: w.State, Doubted: t.Diverged, At: now,
-		}))
+		before[i], books[i] = l.servings(t.ID), l.book(t.ID)
+		s := Serving{
+			ID: id, Seq: seq, Version: t.Head.Version, Hash: t.Head.Hash, Text: t.Head.Text, State: t.Words().State,
+			Doubted: t.Diverged, At: now, Corrects: l.Owed(t),
+		}
+		s.Run, s.N = l.nextName(t.ID)
+		for _, o := range books[i].Learnt {
+			s.Knew = s.Knew.Merge(wire.Mark{Run: o.Run, N: o.N})
+		}
+		l.save(t.ID, withServing(before[i], s), books[i].Learnt)
 	}
 	if warns {
 		l.ledger.listeners.Put(l.Name, listenerRow{Gap: true, Warning: id})
 	}
 	if err := l.ledger.log.Sync(); err != nil {
 		for i, t := range topics {
-			l.put(t.ID, before[i])
+			l.store(t.ID, before[i], books[i], nil)
 		}
 		return "", err
 	}
 	return id, nil
-}
-
-// Unsettle notes that t's servings were taken back by a reply that could not be
-// recorded. If their words return, the clinician must not be told that the listener has them.
-func (l Listener) Unsettle(t replica.Topic) {
-	servings := slices.Clone(l.servings(t.ID))
-	for i, s := range servings {
-		if s.Outcome == Finished && s.outdated(t) {
-			servings[i].Outcome = Interrupted
-		}
-	}
-	l.put(t.ID, servings)
-}
-
-// Displaced is what a finished reply removed from the ledger.
-type Displaced struct {
-	servings map[string][]Serving // by topic
-	gap      bool
-}
-
-// Report applies a reply's outcome. An outcome never makes the listener less
-// likely to have heard: nothing follows finished, and only finished follows interrupted.
-func (l Listener) Report(id string, outcome Outcome, byHost bool) (removed Displaced, known bool) {
-	removed.servings = map[string][]Serving{}
-	if known = id != "" && l.ledger.listeners.Get(l.Name).Warning == id; known && outcome == Finished {
-		removed.gap = true
-		l.ledger.listeners.Put(l.Name, listenerRow{})
-	}
-	for _, topic := range l.topics() {
-		i := slices.IndexFunc(l.servings(topic), func(s Serving) bool { return s.ID == id })
-		if i < 0 {
-			continue
-		}
-		known = true
-		servings := slices.Clone(l.servings(topic))
-		switch s := &servings[i]; {
-		case s.Outcome == Finished, outcome == NotStarted && (s.Outcome == Interrupted || s.Pinned):
-			continue
-		case outcome == NotStarted:
-			servings = slices.Delete(servings, i, i+1)
-		default:
-			s.Outcome, s.Reported = outcome, byHost
-			if outcome == Finished {
-				removed.servings[topic], servings = servings[:i:i], servings[i:]
-			}
-		}
-		l.put(topic, servings)
-	}
-	return removed, known
-}
-
-// Reopen turns a reply that was assumed finished into an interrupted one. What
-// it displaced comes back even if later replies have finished since, for those
-// were made in the belief that its correction had been heard.
-func (l Listener) Reopen(id string, removed Displaced) error {
-	if removed.gap {
-		l.ledger.listeners.Put(l.Name, listenerRow{Gap: true})
-	}
-	for topic, earlier := range removed.servings {
-		servings := slices.Concat(earlier, l.servings(topic))
-		slices.SortStableFunc(servings, func(a, b Serving) int { return cmp.Compare(a.Seq, b.Seq) })
-		for i := range servings {
-			if servings[i].ID == id {
-				servings[i].Outcome = Interrupted
-			}
-		}
-		l.put(topic, servings)
-	}
-	return l.ledger.log.Sync()
 }

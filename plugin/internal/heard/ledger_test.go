@@ -57,6 +57,10 @@ func play(t testing.TB, script string) *scene {
 	return s
 }
 
+func (s *scene) all() []wire.Receipt {
+	return s.receipts.All(func(string) replica.Topic { return s.topic })
+}
+
 func (s *scene) wrong() (texts string) {
 	for _, serving := range s.servings("walk") {
 		if serving.outdated(s.topic) && !strings.Contains(texts, serving.Text) {
@@ -84,7 +88,7 @@ func TestWhatIsOwedAndWhatTheClinicianSees(t *testing.T) {
 		{"AsfA", "", wire.NotNeeded},
 		{"AsfBA", "", wire.NotNeeded},
 		{"AsfBC", "A", wire.Received},
-		{"AsfBs", "A", wire.Given},
+		{"AsfBs", "A", wire.Interrupted},
 		{"AsfBsn", "A", wire.Received},
 		{"AsfBsi", "A", wire.Interrupted},
 		{"AsfBsiC", "AB", wire.Received},
@@ -95,7 +99,7 @@ func TestWhatIsOwedAndWhatTheClinicianSees(t *testing.T) {
 		{"A" + strings.Repeat("s", 50) + "nB", "A", wire.Received},
 	} {
 		s := play(t, c.script)
-		receipt := s.receipts.All()[0]
+		receipt := s.all()[0]
 		if owed := c.wrong != ""; s.wrong() != c.wrong || s.Owed(s.topic) != owed || receipt.State != c.state || receipt.Owed != owed {
 			t.Errorf("%s: wrong %q, receipt %s (owed %t); want %q, %s", c.script, s.wrong(), receipt.State, receipt.Owed, c.wrong, c.state)
 		}
@@ -107,7 +111,7 @@ func TestWhatIsOwedAndWhatTheClinicianSees(t *testing.T) {
 
 func TestPastReceiptsWaitForTheirAcknowledgement(t *testing.T) {
 	s := play(t, "AsfBC")
-	all := s.receipts.All()
+	all := s.all()
 	states := map[record.Version]wire.ReceiptState{}
 	for _, r := range all {
 		states[r.Version] = r.State
@@ -118,8 +122,8 @@ func TestPastReceiptsWaitForTheirAcknowledgement(t *testing.T) {
 	if states[1] != wire.Played || states[2] != wire.Superseded || states[3] != wire.Received {
 		t.Errorf("got %v", states)
 	}
-	if s.receipts.Acknowledge(all); len(s.receipts.All()) != 1 {
-		t.Errorf("left %+v", s.receipts.All())
+	if s.receipts.Acknowledge(all); len(s.all()) != 1 {
+		t.Errorf("left %+v", s.all())
 	}
 }
 

@@ -92,14 +92,17 @@ func (r *Receipts) QueueSuperseded(revisions []record.Revision, now time.Time) {
 	}
 }
 
-// All returns the present receipts and the unacknowledged past ones. The present
-// come first, lest the relay take a past one for the present in between.
-func (r *Receipts) All() []wire.Receipt {
+// All returns the present receipts, each with its ledger, and the unacknowledged past
+// ones. The present come first, lest the relay take a past one for the present in between.
+func (r *Receipts) All(topic func(id string) replica.Topic) []wire.Receipt {
 	var all []wire.Receipt
-	for _, table := range []*statelog.Table[wire.Receipt]{r.present, r.past} {
-		for _, key := range table.Keys() {
-			all = append(all, table.Get(key))
-		}
+	for _, key := range r.present.Keys() {
+		receipt := r.present.Get(key)
+		receipt.Ledger = r.ledger.Listener(receipt.Listener).shared(topic(receipt.Topic))
+		all = append(all, receipt)
+	}
+	for _, key := range r.past.Keys() {
+		all = append(all, r.past.Get(key))
 	}
 	return all
 }
@@ -119,24 +122,35 @@ func (l Listener) receipt(t replica.Topic, now time.Time) wire.Receipt {
 		Topic: t.ID, Version: t.Head.Version, Hash: t.Head.Hash, Listener: l.Name,
 		State: wire.NotTold, At: now, Ended: t.Words().State == record.Ended,
 	}
-	// Only servings after the last outdated one count, and a finished one
+	// Only tellings after the last outdated one count, and a finished one
 	// outranks whatever became of a repeat.
-	settled := false
-	for _, s := range l.servings(t.ID) {
-		r.Told = append(r.Told, wire.Told{Version: s.Version, Hash: s.Hash, State: s.State, At: s.At})
+	settled, learntWrong := false, false
+	for _, s := range l.held(t.ID) {
+		own := s.ID != ""
+		if own {
+			r.Told = append(r.Told, s.told())
+		}
 		switch {
 		case s.outdated(t):
 			r.State, r.At, r.Owed, settled = wire.Received, now, true, false
+			learntWrong = learntWrong || !own
+		case !own:
+			if r.State == wire.NotTold && s.Outcome == Finished {
+				r.State = wire.NotNeeded
+			}
 		case settled:
-		case s.Outcome == Interrupted:
-			r.State, r.At = wire.Interrupted, s.At
+		case s.Outcome != Finished:
+			r.State, r.At = wire.Interrupted, s.At // its ledger says if it may still be playing
 		case s.Hash != t.Head.Hash && !r.Owed:
-			r.State, r.At, settled = wire.NotNeeded, now, s.Outcome == Finished
-		case s.Outcome == Finished && s.Reported:
+			r.State, r.At, settled = wire.NotNeeded, now, true
+		case s.settlesOtherRooms():
 			r.State, r.At, settled = wire.Played, s.At, true
 		default:
-			r.State, r.At, settled = wire.Given, s.At, s.Outcome == Finished
+			r.State, r.At, settled = wire.Given, s.At, true
 		}
+	}
+	if learntWrong && settled { // it was learnt after the listener had been answered
+		r.State, r.At = wire.Received, now
 	}
 	r.Told = r.Told[max(0, len(r.Told)-maxTold):]
 	if t.Diverged {

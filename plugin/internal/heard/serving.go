@@ -4,9 +4,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unsay/unsay/internal/telling"
 	"github.com/unsay/unsay/plugin/internal/replica"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
+	"github.com/unsay/unsay/shared/wire"
 )
 
 // Outcome is what became of a reply.
@@ -24,7 +26,7 @@ const maxAlike = 8
 
 // Serving is one topic's words in one reply.
 type Serving struct {
-	ID      string         `json:"id"`  // the reply's playback id
+	ID      string         `json:"id"`  // the reply's playback id; empty if it was learnt from the relay
 	Seq     int64          `json:"seq"` // orders a listener's replies
 	Version record.Version `json:"version"`
 	Hash    record.Hash    `json:"hash"`
@@ -40,6 +42,53 @@ type Serving struct {
 	// Pinned means that it stands in for servings dropped by maxAlike, and so
 	// stays even if its own reply never started.
 	Pinned bool `json:"pinned,omitempty"`
+
+	// The rest is as in wire.Telling. A released plugin drops it from the rows that it writes.
+	Run      string        `json:"run,omitempty"`
+	N        int           `json:"n,omitempty"`
+	Edit     int           `json:"edit,omitempty"`
+	Evidence wire.Evidence `json:"evidence,omitempty"` // if Reported does not say
+	Corrects bool          `json:"corrects,omitempty"`
+	Call     bool          `json:"call,omitempty"`
+	Device   string        `json:"device,omitempty"`
+	Aside    bool          `json:"aside,omitempty"`
+	// Knew is what had been learnt when the reply was composed: all that it can settle of that.
+	Knew telling.Seen `json:"knew,omitempty"`
+}
+
+func (s Serving) told() wire.Told {
+	return wire.Told{Version: s.Version, Hash: s.Hash, State: s.State, At: s.At}
+}
+
+func (s Serving) fromThisHome() bool { return s.Device == "" && !s.Call }
+
+func (s Serving) evidence() wire.Evidence {
+	switch {
+	case s.Outcome != Finished:
+		return ""
+	case s.Evidence != "":
+		return s.Evidence
+	case s.Reported:
+		return wire.EvidencePlayed
+	}
+	return wire.EvidenceGiven
+}
+
+func (s Serving) strength() int { return telling.Strength(s.evidence()) }
+
+// settlesOtherRooms is false for words that a model may never have said.
+func (s Serving) settlesOtherRooms() bool {
+	return s.strength() >= telling.Strength(wire.EvidencePlayed)
+}
+
+// outlasts reports whether s tells the clinician something that a plain repeat of
+// its words does not: better evidence, or that a correction was only given.
+func (s Serving) outlasts(repeat Serving) bool {
+	if repeat.Corrects || s.Outcome != Finished || !s.Words().Same(repeat.Words()) {
+		return false
+	}
+	mended := repeat.evidence() == wire.EvidenceAcknowledged || s.Device == "" && repeat.strength() > s.strength()
+	return s.strength() > repeat.strength() || s.Corrects && s.evidence() == wire.EvidenceGiven && !mended
 }
 
 // Words returns what the serving stands for.

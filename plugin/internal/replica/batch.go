@@ -133,7 +133,7 @@ func (p *Plan) Commit(b *Batch) (skipped []record.Revision) {
 			continue
 		}
 		next.Line, next.Fork, next.Diverged = g.line, nil, false
-		next.Ended = held.Ended && g.line.Head.means(held.Head)
+		next.Ended = held.Ended && g.line.Head.Hash == held.Head.Hash
 		switch {
 		case g.resolved:
 			next.Passed = nil

@@ -42,8 +42,8 @@ type Line struct {
 }
 
 func (l Line) extend(r Revision) Line {
-	if !speech.Reconfirms(l.Head.Claims, r.Claims, r.WrittenAt) {
-		l.Origin = Origin{Version: r.Version, Author: r.Author, At: r.WrittenAt, JWS: record.HashOf(r.JWS)}
+	if !speech.Reconfirms(l.Head.Claims, r.Claims, r.Dated()) {
+		l.Origin = Origin{Version: r.Version, Author: r.Author, At: r.Dated(), JWS: record.HashOf(r.JWS)}
 	}
 	l.Head = r
 	return l
@@ -56,7 +56,8 @@ type Topic struct {
 	// Seq is a position in the log at or after the topic's last revision.
 	Seq uint64 `json:"seq"`
 	// Ended is set once the relay's clock has certainly passed the end date, and
-	// stays set: a clock that steps back must not reinstate an instruction.
+	// stays set until the next revision: a clock that steps back must not reinstate
+	// an instruction, but a clinician must be able to if that clock had run ahead.
 	Ended bool `json:"ended,omitempty"`
 	// Unreadable means that the relay's newest revision failed verification.
 	Unreadable bool `json:"unreadable,omitempty"`
@@ -79,7 +80,7 @@ func (t Topic) Sound() bool { return !t.Unreadable && t.Fork == nil }
 
 // Words returns the present words and their state.
 func (t Topic) Words() speech.Words {
-	w := speech.Words{Text: t.Head.Text, State: t.Head.StateAt(t.Head.WrittenAt)}
+	w := speech.Words{Text: t.Head.Text, State: t.Head.StateAt(t.Head.Dated())}
 	if t.Ended {
 		w.State = record.Ended
 	}

@@ -47,10 +47,11 @@ func (c *restoreCmd) Run(a *app) error {
 		return err
 	}
 	defer b.Close()
-	if err := checked.Restore(a.ctx, b, backup.Options{Replace: c.Replace, Notice: c.notice()}); err != nil {
+	restored := store.New(b, keys)
+	if err := checked.Restore(a.ctx, b, backup.Options{Replace: c.Replace, Notice: c.notice(), Finish: restored.MarkRestored}); err != nil {
 		return err
 	}
-	members, err := liveMembers(a.ctx, store.New(b, keys))
+	members, err := liveMembers(a.ctx, restored)
 	if err != nil {
 		return fmt.Errorf("the backup was restored, but its members could not be listed (%w): check them with unsayctl members", err)
 	}
@@ -64,6 +65,7 @@ func (c *restoreCmd) Run(a *app) error {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", m.ID, m.Role, m.Label, strings.Join(m.Patients, ", "))
 	}
 	fmt.Fprint(table, "\nRevoke again anyone who was revoked since then, and erase again any patient who was erased.\n",
+		"Deliveries show as unconfirmed until each device has reported again.\n",
 		"Once devices have reconnected, unsayctl overdue shows the changes that they hold and this backup does not.\n")
 	return table.Flush()
 }

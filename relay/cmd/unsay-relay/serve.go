@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/unsay/unsay/internal/clock"
 	"github.com/unsay/unsay/relay/internal/access"
 	"github.com/unsay/unsay/relay/internal/api"
 	"github.com/unsay/unsay/relay/internal/care"
@@ -101,6 +102,11 @@ func (c *serveCmd) Run(a *app) error {
 	hubCtx, stopHub := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { streams.Run(hubCtx) })
+	running.Go(func() {
+		clock.Watch(hubCtx, func(by time.Duration) {
+			a.log.Error("this machine's clock has jumped; if it ran ahead, devices may have ended instructions early, and re-confirming them puts that right", "by", by.String())
+		})
+	})
 	defer running.Wait()
 	defer stopHub()
 

@@ -20,7 +20,7 @@ func (*PassedOnError) Error() string { return "the words passed on are not the c
 
 // Handled records that a member told the patient of a topic's present words by other means.
 func (s *Service) Handled(ctx context.Context, by store.Member, patient wire.Patient, topic string, req wire.HandledRequest) (d wire.Delivery, err error) {
-	t, head, err := s.oneTopic(ctx, patient, topic)
+	t, head, _, err := s.oneTopic(ctx, patient, topic)
 	if err != nil {
 		return d, err
 	}
@@ -40,8 +40,13 @@ func (s *Service) Handled(ctx context.Context, by store.Member, patient wire.Pat
 		now = changed
 	}
 	// On the origin, so that it outlasts re-confirmations and no other change.
-	t.Handled = &wire.Handled{By: by.Label, At: now, Note: note}
-	return t.Delivery(now, s.OverdueAfter), s.Store.PutHandled(ctx, by.ID, head.Origin, *t.Handled)
+	call, settlement := t.NewCall(wire.Handled{By: by.Label, At: now, Note: note})
+	if err := s.Store.PutCall(ctx, by.ID, head.Origin, call, settlement); err != nil {
+		return d, err
+	}
+	t.Calls = append(t.Calls, call)
+	t.Ledger.AddCall(settlement)
+	return t.Delivery(now, s.OverdueAfter), nil
 }
 
 // checkPassedOn refuses a hash that names other words than the present ones.

@@ -2,7 +2,6 @@ package care
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/unsay/unsay/relay/internal/delivery"
@@ -12,25 +11,24 @@ import (
 )
 
 // oneTopic is topics for a single topic, which must exist.
-func (s *Service) oneTopic(ctx context.Context, patient wire.Patient, id string) (t delivery.Topic, head store.Head, err error) {
-	r, err := s.reports(ctx, patient)
-	if err != nil {
-		return t, head, err
+func (s *Service) oneTopic(ctx context.Context, patient wire.Patient, id string) (t delivery.Topic, head store.Head, r reports, err error) {
+	if r, err = s.reports(ctx, patient); err != nil {
+		return t, head, r, err
 	}
 	if head, err = s.Store.Head(ctx, patient.ID, id); err != nil {
-		return t, head, err
+		return t, head, r, err
 	}
 	topics, err := s.topics(ctx, r, head)
 	if err != nil {
-		return t, head, err
+		return t, head, r, err
 	}
-	return topics[0], head, nil
+	return topics[0], head, r, nil
 }
 
 // TopicReceipts returns a page of a topic's revisions, newest first. It says who was
 // told what, so it includes revoked devices.
 func (s *Service) TopicReceipts(ctx context.Context, patient wire.Patient, topic, page string) (all []wire.Delivery, next string, err error) {
-	t, head, err := s.oneTopic(ctx, patient, topic)
+	t, head, reports, err := s.oneTopic(ctx, patient, topic)
 	if err != nil || head.Audience == record.Assistant {
 		return nil, "", err
 	}
@@ -46,26 +44,21 @@ func (s *Service) TopicReceipts(ctx context.Context, patient wire.Patient, topic
 	if err != nil {
 		return nil, "", err
 	}
-	members, err := s.Store.AllDevices(ctx, patient.ID)
+	receipts, err := s.Store.RevisionReceipts(ctx, patient.ID, reports.Devices, hashes...)
 	if err != nil {
 		return nil, "", err
 	}
-	receipts, err := s.Store.RevisionReceipts(ctx, patient.ID, members, hashes...)
+	for i, origin := range origins {
+		hashes[i] = origin.Hash
+	}
+	calls, err := s.Store.Calls(ctx, patient.ID, hashes...)
 	if err != nil {
 		return nil, "", err
 	}
-	calls, err := s.Store.Handled(ctx, patient.ID, hashes...)
-	if err != nil {
-		return nil, "", err
-	}
-	revoked := slices.DeleteFunc(slices.Clone(members), func(m store.Member) bool { return !m.Revoked() })
+	present := t.Delivery(time.Now(), s.OverdueAfter)
 	for i, r := range revisions {
-		d := t.Past(r.Revision, origins[i].Revision, byDevice(members, receipts[r.Hash]), callOn(calls, r.Hash))
-		if r.Version == head.Version {
-			d = t.Delivery(time.Now(), s.OverdueAfter)
-			d.Receipts = append(d.Receipts, delivery.Record(byDevice(revoked, receipts[r.Hash]))...)
-		}
-		all = append(all, d)
+		past := delivery.Past{Revision: r.Revision, Origin: origins[i].Revision, Devices: reports.byDevice(receipts[r.Hash]), Calls: calls[origins[i].Hash]}
+		all = append(all, t.History(past, present))
 	}
 	return all, next, nil
 }

@@ -2,6 +2,8 @@ package care
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/unsay/unsay/relay/internal/delivery"
 	"github.com/unsay/unsay/relay/internal/store"
@@ -9,37 +11,34 @@ import (
 	"github.com/unsay/unsay/shared/wire"
 )
 
-// reports is what a patient's live devices have said, by topic id. Read it before
-// the heads, so that no receipt is for a revision newer than they are.
+// reports is what a patient's devices have said. Read it before the heads, so that
+// no receipt is for a revision newer than they are.
 type reports struct {
+	store.Reports
 	patient  wire.Patient
-	devices  []store.Member
-	receipts map[string][]store.Receipt
+	devices  []store.Member // the live ones
 	diverged map[string][]wire.Divergence
 }
 
 func (s *Service) reports(ctx context.Context, patient wire.Patient) (r reports, err error) {
 	r.patient = patient
-	if r.devices, err = s.Store.Devices(ctx, patient.ID); err != nil || len(r.devices) == 0 {
+	if r.Reports, err = s.Store.Reports(ctx, patient.ID); err != nil {
 		return r, err
 	}
-	if r.receipts, err = s.Store.PresentReceipts(ctx, patient.ID, r.devices); err != nil {
-		return r, err
+	if r.devices = slices.DeleteFunc(slices.Clone(r.Devices), store.Member.Revoked); len(r.devices) > 0 {
+		r.diverged, err = s.Store.Divergences(ctx, patient.ID)
 	}
-	r.diverged, err = s.Store.Divergences(ctx, patient.ID)
 	return r, err
 }
 
-func byDevice(members []store.Member, receipts []store.Receipt) []delivery.Device {
-	all := make([]delivery.Device, len(members))
-	for i, m := range members {
-		all[i] = delivery.Device{ID: m.ID, Label: m.Label, JoinedAt: m.JoinedAt}
-		if m.Revoked() {
-			all[i].Label += " (revoked)"
-		}
-		for _, r := range receipts {
-			if r.Device == m.ID {
-				all[i].Receipts = append(all[i].Receipts, r.Receipt)
+// byDevice deals receipts out to every device.
+func (r reports) byDevice(receipts []store.Receipt) []delivery.Device {
+	all := make([]delivery.Device, len(r.Devices))
+	for i, m := range r.Devices {
+		all[i] = delivery.Device{Device: m.Ledger(), Label: m.Label, JoinedAt: m.JoinedAt, CopiedAt: r.CopiedAt[m.ID]}
+		for _, receipt := range receipts {
+			if receipt.Device == m.ID {
+				all[i].Receipts = append(all[i].Receipts, delivery.Receipt{Receipt: receipt.Receipt, Recorded: receipt.Recorded, Restored: receipt.Restored})
 			}
 		}
 	}
@@ -53,7 +52,7 @@ func (s *Service) topics(ctx context.Context, r reports, heads ...store.Head) ([
 	for i, head := range heads {
 		origins[i] = head.Origin.Hash
 	}
-	calls, err := s.Store.Handled(ctx, r.patient.ID, origins...)
+	calls, err := s.Store.Calls(ctx, r.patient.ID, origins...)
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +60,13 @@ func (s *Service) topics(ctx context.Context, r reports, heads ...store.Head) ([
 	for i, head := range heads {
 		t := delivery.Topic{
 			Patient: r.patient, ID: head.Topic, Current: head.Revision.Revision, Origin: head.Origin.Revision,
-			Devices: byDevice(r.devices, r.receipts[head.Topic]), Diverged: r.diverged[head.Topic], Handled: callOn(calls, head.Origin.Hash),
+			Devices: r.byDevice(r.Receipts[head.Topic]), Ledger: r.Ledger(head.Topic), Diverged: r.diverged[head.Topic],
+			Calls: calls[head.Origin.Hash], RestoredAt: r.RestoredAt,
 		}
-		for j, device := range r.devices {
+		for j, device := range r.Devices {
 			t.Devices[j].TooOld = tooOld(device, head.Signed)
 		}
-		if wanted := t.Wanted(); len(wanted) > 0 {
+		if wanted := t.Wanted(time.Now().Add(-s.OverdueAfter)); len(wanted) > 0 {
 			earlier, err := s.Store.Revisions(ctx, r.patient.ID, t.ID, wanted...)
 			if err != nil {
 				return nil, err
@@ -80,11 +80,4 @@ func (s *Service) topics(ctx context.Context, r reports, heads ...store.Head) ([
 		topics[i] = t
 	}
 	return topics, nil
-}
-
-func callOn(calls map[record.Hash]wire.Handled, hash record.Hash) *wire.Handled {
-	if call, ok := calls[hash]; ok {
-		return &call
-	}
-	return nil
 }

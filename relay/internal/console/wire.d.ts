@@ -15,6 +15,12 @@ declare namespace Wire {
     topic?: string;
     version?: number;
   }
+  interface Call {
+    at: string;
+    by: string;
+    lapsed?: "words_changed" | "ended" | "other_words" | "device_ended";
+    note?: string;
+  }
   interface Changes {
     cursor?: string;
     from?: string;
@@ -40,8 +46,10 @@ declare namespace Wire {
   }
   interface Delivery {
     author: string;
+    calls?: Array<Call>;
     changedAt: string;
     diverged?: Array<Divergence>;
+    evidence?: "given" | "announced" | "played" | "acknowledged";
     handled?: Handled;
     hash: string;
     overdue: boolean;
@@ -52,15 +60,22 @@ declare namespace Wire {
     timezone: string;
     title?: string;
     topic: string;
+    unconfirmed?: boolean;
     version: number;
   }
   interface DeviceState {
     at?: string;
+    call?: boolean;
+    copiedAt?: string;
     device: string;
+    ended?: boolean;
+    evidence?: "given" | "announced" | "played" | "acknowledged";
+    for?: "patient" | "carer";
     label: string;
     listener?: string;
     owed: boolean;
-    state: "pending" | "received" | "not_told" | "not_needed" | "given" | "played" | "interrupted" | "superseded" | "diverged";
+    revoked?: boolean;
+    state: "pending" | "received" | "not_told" | "not_needed" | "given" | "playing" | "played" | "interrupted" | "superseded" | "diverged";
   }
   interface Divergence {
     device: string;
@@ -107,10 +122,13 @@ declare namespace Wire {
     cursor?: string;
     from?: string;
     id?: number;
+    instance?: string;
+    ledgers?: Array<Ledger>;
     more?: boolean;
     receipts?: Array<Receipt>;
     reset?: boolean;
     revisions?: Array<Entry>;
+    rival?: string;
     time?: string;
     type: string;
   }
@@ -148,11 +166,23 @@ declare namespace Wire {
     secret: string;
     token: string;
   }
+  interface Ledger {
+    listener?: string;
+    open?: Array<Telling>;
+    seen?: Array<Mark>;
+    topic?: string;
+    words?: Record<string, string>;
+  }
   interface ListenerSpeech {
     device: string;
     label: string;
     listener?: string;
     retraction?: string;
+  }
+  interface Mark {
+    n: number;
+    run: string;
+    turn: number;
   }
   interface Member {
     for?: "patient" | "carer";
@@ -246,6 +276,7 @@ declare namespace Wire {
     hash: string;
     held?: string;
     last?: boolean;
+    ledger?: Ledger;
     listener: string;
     owed?: boolean;
     seq: number;
@@ -285,6 +316,22 @@ declare namespace Wire {
     role: "admin" | "author" | "device";
     time: string;
     timezone?: string;
+  }
+  interface Telling {
+    aside?: boolean;
+    at: string;
+    call?: boolean;
+    corrects?: boolean;
+    current?: boolean;
+    device?: string;
+    edit?: number;
+    evidence?: "given" | "announced" | "played" | "acknowledged";
+    hash: string;
+    n: number;
+    playing?: boolean;
+    run: string;
+    state: string;
+    version: number;
   }
   interface Told {
     at: string;

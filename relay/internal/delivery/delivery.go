@@ -4,179 +4,155 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unsay/unsay/internal/telling"
+	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/shared/record"
-	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
 )
+
+// moment is a topic at one time, with its tellings sorted by whether they still hold.
+type moment struct {
+	Topic
+	now          time.Time
+	house        ledger.Household
+	right, wrong []ledger.Telling
+}
+
+func (t Topic) at(now time.Time) moment {
+	m := moment{Topic: t, now: now, house: t.household()}
+	for _, told := range t.Ledger.Open {
+		if t.words(told.Told).Same(wordsAt(t.Current.Claims, now)) {
+			m.right = append(m.right, told)
+		} else {
+			m.wrong = append(m.wrong, told)
+		}
+	}
+	return m
+}
 
 // Delivery says how far the present words have got at now. They are overdue once
 // they have gone undelivered for limit.
 func (t Topic) Delivery(now time.Time, limit time.Duration) wire.Delivery {
+	m := t.at(now)
 	d := t.describe(t.Current, t.Origin)
 	d.ChangedAt, d.Diverged = t.ChangedAt(now), t.Diverged
 	if t.Current.Version == 0 && len(t.Diverged) > 0 {
 		d.Author, d.ChangedAt = t.Diverged[0].Held.Author, t.Diverged[0].Held.WrittenAt
 	}
-
-	var unreceived, unreceivedTooLong, owed, told bool
-	for _, device := range t.Devices {
-		rows := t.rows(device, now)
-		for _, row := range rows {
-			if row.State == wire.Pending {
-				unreceived = true
-				unreceivedTooLong = unreceivedTooLong || now.Sub(device.JoinedAt) >= limit
-			}
-			owed = owed || row.Owed
-			told = told || wire.Receipt{State: row.State, Owed: row.Owed}.Delivered()
-		}
-		d.Receipts = append(d.Receipts, rows...)
+	for _, device := range t.live() {
+		d.Receipts = append(d.Receipts, m.rows(device)...)
+		d.Unconfirmed = d.Unconfirmed || slices.ContainsFunc(device.Receipts, func(r Receipt) bool { return r.Restored })
 	}
+	unreceived := slices.ContainsFunc(d.Receipts, func(r wire.DeviceState) bool { return r.State == wire.Pending })
+	d.Receipts = append(d.Receipts, m.strandedRows()...)
+	owed := len(m.wrong) > 0 || slices.ContainsFunc(d.Receipts, func(r wire.DeviceState) bool { return r.Owed })
+	evidence := m.evidence()
+
 	switch {
 	case len(t.Diverged) > 0:
 		d.Status = wire.StatusDiverged
-	case len(t.Devices) == 0:
+	case len(t.live()) == 0:
 		d.Status = wire.StatusNoDevice
 	case unreceived:
 		d.Status = wire.StatusNotReceived
-	case owed:
+	case owed, m.correctedOnlyByCall():
 		d.Status = wire.StatusOwed
-	case !told:
+	case evidence == "":
 		d.Status = wire.StatusNotTold
+	case d.Unconfirmed:
+		d.Status = wire.StatusNotReceived
 	default:
-		d.Status = wire.StatusDelivered
+		d.Status, d.Evidence = wire.StatusDelivered, evidence
+		d.Receipts = append(d.Receipts, m.revokedWitnesses(d.Receipts)...)
 	}
 
-	if t.handledStill(now) {
-		d.Handled = t.Handled
+	var standing *ledger.Call
+	for i, call := range t.Calls {
+		d.Calls = append(d.Calls, wire.Call{Handled: call.Handled, Lapsed: m.lapse(call)})
+		if d.Calls[i].Lapsed == "" {
+			standing, d.Handled = &t.Calls[i], &d.Calls[i].Handled
+		}
 	}
-	late := now.Sub(d.ChangedAt) >= limit && (unreceivedTooLong || owed || !told) || owed && t.outOfDateFor(now, limit)
+	since := now.Add(-limit)
+	late := !d.ChangedAt.After(since) && (owed || evidence == "" || m.correctedOnlyByCall()) ||
+		m.wrongSince(since) || m.unreceivedSince(since) || d.Unconfirmed && !t.RestoredAt.After(since)
 	// A telephone call does not stop a diverged device from saying the lost words.
-	d.Overdue = d.Status == wire.StatusDiverged || late && d.Handled == nil
+	d.Overdue = d.Status == wire.StatusDiverged || late && standing == nil || m.datesUnreceivedSince(since, standing)
 	return d
 }
 
 // ChangedAt is when the present words or state began.
 func (t Topic) ChangedAt(now time.Time) time.Time {
-	if t.Current.StateAt(now) == record.Ended && t.Current.EndsAt.After(t.Origin.WrittenAt) {
+	if t.Current.StateAt(now) == record.Ended && t.Current.EndsAt.After(t.Origin.Dated()) {
 		return t.Current.EndsAt
 	}
-	return t.Origin.WrittenAt
+	return t.Origin.Dated()
 }
 
-// outOfDateFor reports whether earlier changes have left a listener with the wrong
-// words for limit. Otherwise mending a typo would take a patient off the overdue list.
-func (t Topic) outOfDateFor(now time.Time, limit time.Duration) bool {
-	words := wordsAt(t.Current.Claims, now)
-	for _, d := range t.Devices {
+// evidence is the weakest that a delivery would rest on, or empty if the patient is untold.
+func (m moment) evidence() wire.Evidence { return restsOn(m.right, m.witnesses()) }
+
+// witnesses returns the tellings that gave the patient all of the present words. After
+// A to B to A, an old one counts only if its device has reported since: it may have spoken B.
+func (m moment) witnesses() []ledger.Telling {
+	return slices.DeleteFunc(slices.Clone(m.right), func(t ledger.Telling) bool {
+		vouched := t.Version >= m.Origin.Version || slices.ContainsFunc(m.Devices, func(d Device) bool {
+			return m.house.SameHome(t.Device, d.Device) && slices.ContainsFunc(d.Receipts, m.hasWords)
+		})
+		return t.Evidence == "" || !m.house.ToPatient(t.Source()) || !vouched
+	})
+}
+
+// restsOn returns the best evidence among witnesses, or that of a correction among all if it is weaker.
+func restsOn(all, witnesses []ledger.Telling) (evidence wire.Evidence) {
+	for _, t := range witnesses {
+		if telling.Strength(t.Evidence) > telling.Strength(evidence) {
+			evidence = t.Evidence
+		}
+	}
+	for _, t := range all {
+		if t.Corrects && t.Evidence != "" && telling.Strength(t.Evidence) < telling.Strength(evidence) {
+			evidence = t.Evidence
+		}
+	}
+	return evidence
+}
+
+// wrongSince reports whether earlier changes have left a listener with the wrong
+// words since a time. Otherwise mending a typo would take a patient off the overdue list.
+func (m moment) wrongSince(since time.Time) bool {
+	return slices.ContainsFunc(m.wrong, func(t ledger.Telling) bool {
+		_, readable := m.find(t.Hash)
+		return readable && !m.heldSince(since, m.now, func(c record.Claims, at time.Time) bool { return m.words(t.Told).Same(wordsAt(c, at)) })
+	})
+}
+
+// unreceivedSince reports whether a device has lacked the present words since a time.
+func (m moment) unreceivedSince(since time.Time) bool {
+	return !m.ChangedAt(m.now).After(since) && slices.ContainsFunc(m.live(), func(d Device) bool {
+		return !d.JoinedAt.After(since) && m.behind(d, m.hasWords)
+	})
+}
+
+// datesUnreceivedSince reports whether a device has had old dates since a time. A
+// call covers for that, unless the end date has changed since the call too.
+func (m moment) datesUnreceivedSince(since time.Time, call *ledger.Call) bool {
+	for _, d := range m.live() {
 		for _, r := range d.Receipts {
-			for i, told := range t.told(r) {
-				if since := t.outOfDateSince(told.Words, r.Told[i].Version); !told.Same(words) && !since.IsZero() && now.Sub(since) >= limit {
-					return true
-				}
+			held, _ := m.find(r.Hash)
+			covered := call != nil && (call.Version == 0 || call.EndsAt.Equal(m.Current.EndsAt) || held.EndsAt.Equal(m.Current.EndsAt))
+			if m.hasWords(r) && !covered && m.behind(d, m.present) &&
+				!m.heldSince(since, m.now, func(c record.Claims, _ time.Time) bool { return sameDates(c, held.Claims) }) {
+				return true
 			}
 		}
 	}
 	return false
 }
 
-// outOfDateSince is when the earlier revisions last left the words told at a version, or zero.
-func (t Topic) outOfDateSince(told speech.Words, version record.Version) (since time.Time) {
-	for _, r := range t.Earlier {
-		switch {
-		case r.Version < version:
-		case told.State == record.Active && told.Same(wordsAt(r.Claims, r.WrittenAt)):
-			since = r.EndsAt
-		case r.Version == version || told.Same(wordsAt(r.Claims, r.WrittenAt)):
-			since = time.Time{}
-		case since.IsZero() || r.WrittenAt.Before(since):
-			since = r.WrittenAt
-		}
-	}
-	return since
-}
-
-// deviceClockSlack allows for a device's estimate of the relay's clock.
-const deviceClockSlack = 5 * time.Second
-
-// handledStill reports whether the call is the last word that the patient had. It is
-// not if a device has since given other words, or missed an extension and ended them.
-func (t Topic) handledStill(now time.Time) bool {
-	if t.Handled == nil || t.Handled.At.Before(t.ChangedAt(now)) {
-		return false
-	}
-	words := wordsAt(t.Current.Claims, now)
-	contradicts := func(told speech.Told) bool { return !told.Same(words) && told.At.Sub(t.Handled.At) > deviceClockSlack }
-	for _, d := range t.Devices {
-		for _, r := range d.Receipts {
-			held, _ := t.find(r.Hash)
-			endedSince := words.State == record.Active && held.StateAt(now) == record.Ended && held.EndsAt.After(t.Handled.At)
-			if endedSince || slices.ContainsFunc(t.told(r), contradicts) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// present reports whether r speaks of the present words and state. A receipt from
-// before A to B to A does not: the device may have spoken B since.
-func (t Topic) present(r wire.Receipt, now time.Time) bool {
-	held, ok := t.find(r.Hash)
-	state := t.Current.StateAt(now)
-	return ok && held.Version >= t.Origin.Version && held.StateAt(now) == state && r.Ended == (state == record.Ended) &&
-		r.State != wire.Superseded && r.State != wire.Diverged
-}
-
-// rows returns one row for each listener who matters, and at least one.
-func (t Topic) rows(d Device, now time.Time) (rows []wire.DeviceState) {
-	diverged := slices.ContainsFunc(t.Diverged, func(v wire.Divergence) bool { return v.Device == d.ID })
-	words := wordsAt(t.Current.Claims, now)
-	pending := wire.DeviceState{Device: d.ID, Label: d.Label, State: wire.Pending}
-	behind := d.TooOld
-	for _, r := range d.Receipts {
-		switch {
-		case t.present(r, now), diverged && r.State == wire.Diverged:
-			rows = append(rows, row(d, r))
-		case len(r.Told) > 0:
-			// Another listener's receipt says nothing of what this one holds.
-			behind = true
-			pending.Owed = pending.Owed || slices.ContainsFunc(t.told(r), func(told speech.Told) bool { return !told.Same(words) })
-		}
-	}
-	if behind || len(rows) == 0 {
-		rows = append(rows, pending)
-	}
-	return rows
-}
-
-func row(d Device, r wire.Receipt) wire.DeviceState {
-	return wire.DeviceState{Device: d.ID, Label: d.Label, Listener: r.Listener, State: r.State, Owed: r.Owed, At: r.At}
-}
-
 func (t Topic) describe(r, origin record.Revision) wire.Delivery {
 	return wire.Delivery{
 		Patient: t.Patient.ID, PatientName: t.Patient.Name, Timezone: t.Patient.Timezone, Topic: t.ID, Title: r.Title,
-		Version: r.Version, Hash: r.Hash, Author: origin.Author, ChangedAt: origin.WrittenAt, Receipts: []wire.DeviceState{},
+		Version: r.Version, Hash: r.Hash, Author: origin.Author, ChangedAt: origin.Dated(), Receipts: []wire.DeviceState{},
 	}
-}
-
-// Past says who was told an earlier revision r, whose words origin introduced.
-// The devices hold their receipts for r, and handled is the call on r, if any.
-func (t Topic) Past(r, origin record.Revision, devices []Device, handled *wire.Handled) wire.Delivery {
-	d := t.describe(r, origin)
-	d.Status, d.Handled, d.Receipts = wire.StatusSuperseded, handled, Record(devices)
-	return d
-}
-
-// Record lists receipts that no longer bear on what is owed: those for an earlier
-// revision, or from a revoked device.
-func Record(devices []Device) []wire.DeviceState {
-	rows := []wire.DeviceState{}
-	for _, d := range devices {
-		for _, r := range d.Receipts {
-			r.Owed = false
-			rows = append(rows, row(d, r))
-		}
-	}
-	return rows
 }

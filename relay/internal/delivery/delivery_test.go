@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -25,7 +26,7 @@ type story struct {
 func newStory(t *testing.T, devices ...string) *story {
 	s := &story{t: t, Topic: Topic{ID: "walking"}}
 	for _, id := range devices {
-		s.Devices = append(s.Devices, Device{ID: id, Label: id, JoinedAt: minute(-1000)})
+		s.Devices = append(s.Devices, Device{Device: ledger.Device{ID: id}, Label: id, JoinedAt: minute(-1000)})
 	}
 	return s
 }
@@ -37,10 +38,10 @@ func ending(text string, at int) record.Claims {
 }
 
 func (s *story) publish(at int, c record.Claims) record.Revision {
-	c.Version = s.Current.Version + 1
-	r := record.Revision{Signed: record.Signed{Claims: c}, WrittenAt: minute(at), Author: fmt.Sprint("Author ", c.Version), Hash: record.HashOf(fmt.Sprint(c))}
+	c.Version, c.Prev = s.Current.Version+1, s.Current.Hash
+	r := record.Revision{Signed: record.Signed{Claims: c}, WrittenAt: minute(at), Author: fmt.Sprint("Author ", c.Version), Hash: record.HashOf(fmt.Sprint(c)), Raw: "envelope"}
 	if !s.SameWords(c, minute(at)) {
-		s.Origin, s.Handled = r, nil
+		s.Origin, s.Calls = r, nil
 	}
 	s.Earlier, s.Current = append(s.Earlier, s.Current), r
 	return r
@@ -56,7 +57,29 @@ func receipt(r record.Revision, state wire.ReceiptState, told ...record.Revision
 	return out
 }
 
-func (s *story) report(device int, receipts ...wire.Receipt) { s.Devices[device].Receipts = receipts }
+// report takes receipts with no ledger, as a released plugin sends. Each is another listener's.
+func (s *story) report(device int, receipts ...wire.Receipt) {
+	d := &s.Devices[device]
+	before := d.Receipts
+	d.Receipts = nil
+	for i, r := range receipts {
+		if i > 0 {
+			r.Listener = fmt.Sprint("listener", i)
+		}
+		report := ledger.Report{Receipt: r, From: d.Device, Stored: func(t wire.Told) bool { _, ok := s.find(t.Hash); return ok }}
+		if i < len(before) {
+			report.Before = before[i].Told
+		}
+		s.Ledger.Take(s.household(), report)
+		d.Receipts = append(d.Receipts, Receipt{Receipt: r})
+	}
+}
+
+func (s *story) call(at int) {
+	call, settlement := s.NewCall(wire.Handled{At: minute(at)})
+	s.Calls = append(s.Calls, call)
+	s.Ledger.AddCall(settlement)
+}
 
 func (s *story) expect(at int, want string) {
 	s.t.Helper()
@@ -103,7 +126,7 @@ func TestAPatientWithNoDeviceIsNeverDelivered(t *testing.T) {
 	s.publish(0, set("Rest."))
 	s.expect(0, "no_device")
 	s.expect(15, "no_device OVERDUE")
-	s.Handled = &wire.Handled{At: minute(16)}
+	s.call(16)
 	s.expect(16, "no_device handled")
 }
 
@@ -151,24 +174,27 @@ func TestEveryListenerWhoWasToldMustBeCorrected(t *testing.T) {
 	s.expect(20, "owed OVERDUE k:played k:received+owed")
 	s.report(0, corrected, receipt(v1, wire.Played, v1))
 	s.expect(20, "not_received OVERDUE k:played k:pending+owed")
-	s.report(0, corrected, receipt(v1, wire.NotTold))
-	s.expect(20, "delivered k:played")
+	s.report(0, corrected, receipt(v2, wire.NotTold)) // forgetting is no evidence
+	s.expect(20, "owed OVERDUE k:played k:received+owed")
+	s.report(0, corrected, receipt(v2, wire.Played, v1, v2))
+	s.report(0, corrected, corrected, receipt(v1, wire.NotTold))
+	s.expect(20, "delivered k:played k:played")
 }
 
 func TestAnEndDateIsAChangeOfItsOwn(t *testing.T) {
 	s := newStory(t, "k")
 	v1 := s.publish(0, ending("Take one.", 100))
 	s.report(0, receipt(v1, wire.Played, v1))
-	s.Handled = &wire.Handled{At: minute(1)}
+	s.call(1)
 	s.expect(99, "delivered handled k:played")
-	s.expect(114, "not_received k:pending+owed")
-	s.expect(115, "not_received OVERDUE k:pending+owed")
-	s.Handled = &wire.Handled{At: minute(116)}
+	s.expect(114, "not_received k:pending+owed :pending+owed") // the call is out of date too
+	s.expect(115, "not_received OVERDUE k:pending+owed :pending+owed")
+	s.call(116)
 	s.expect(116, "not_received handled k:pending+owed")
 	ended := receipt(v1, wire.Given)
 	ended.Ended = true
 	s.report(0, ended)
-	s.expect(117, "delivered handled k:given")
+	s.expect(117, "owed handled k:given") // a released plugin is sent no call, so cannot be known to follow it
 }
 
 func TestAnEndDateInThePastCountsFromWhenItWasPublished(t *testing.T) {
@@ -183,11 +209,12 @@ func TestADeviceThatMissedAnExtensionIsOverdueOnceItEndsTheInstruction(t *testin
 	s := newStory(t, "k")
 	v1 := s.publish(0, ending("Take one.", 100))
 	s.report(0, receipt(v1, wire.Played, v1))
-	s.Handled = &wire.Handled{At: minute(1)}
+	s.call(1)
 	s.publish(50, ending("Take one.", 1000))
-	s.expect(99, "delivered handled k:played")
+	s.expect(64, "not_received handled k:pending")
+	s.expect(65, "not_received OVERDUE handled k:pending")
 	s.expect(100, "not_received OVERDUE k:pending")
-	s.Handled = &wire.Handled{At: minute(101)}
+	s.call(101)
 	s.expect(101, "not_received handled k:pending")
 }
 
@@ -215,14 +242,14 @@ func TestADivergenceIsOverdueAtOnceAndUntilResolved(t *testing.T) {
 	lost.Hash, lost.Text = record.HashOf("lost"), "Walk."
 	s.report(0, receipt(lost, wire.Diverged, lost))
 	s.Diverged = []wire.Divergence{{Device: "k", Held: wire.Describe(lost, start)}}
-	s.Handled = &wire.Handled{At: minute(0)}
+	s.call(0)
 	s.expect(0, "diverged OVERDUE handled k:diverged")
 	if got := s.Listeners(set("Sit."), "Dr Lee", minute(1), time.UTC)[0].Retraction; !strings.Contains(got, "I said “Walk.”") {
 		t.Errorf("the preview does not quote the lost words: %s", got)
 	}
 	s.Diverged = nil
 	s.publish(2, set("Sit."))
-	s.expect(3, "not_received k:pending+owed")
+	s.expect(3, "not_received k:pending+owed :pending+owed")
 }
 
 func TestThePreviewTakesBackWhatEachListenerWasTold(t *testing.T) {
@@ -233,7 +260,7 @@ func TestThePreviewTakesBackWhatEachListenerWasTold(t *testing.T) {
 	s.report(0, receipt(v1, wire.Played, v1))
 	s.report(1, justTold)
 	s.report(2, receipt(v2, wire.NotTold))
-	if got := fmt.Sprint(s.Wanted()); got != "[1]" {
+	if got := fmt.Sprint(s.Wanted(start)); got != "[1]" {
 		t.Errorf("wanted %s", got)
 	}
 	const behind = "Wait — what I told you 11 minutes ago about walking is out of date. I said “Rest.” "
@@ -254,12 +281,14 @@ func TestThePreviewTakesBackWhatEachListenerWasTold(t *testing.T) {
 func TestACallDoesNotCoverOtherWordsThatADeviceGaveAfterIt(t *testing.T) {
 	s := newStory(t, "k")
 	v1, v2 := s.publish(0, set("Rest.")), s.publish(10, set("Walk."))
-	s.Handled = &wire.Handled{At: minute(30)}
 	s.report(0, receipt(v2, wire.Received, v1))
+	s.call(30)
 	s.expect(60, "owed handled k:received+owed")
-	s.Devices[0].Receipts[0].Told[0].At = minute(40) // asked again while offline
+	again := receipt(v2, wire.Received, v1)
+	again.Told[0].At = minute(20) // asked again while offline; only the report is after the call
+	s.report(0, again)
 	s.expect(60, "owed OVERDUE k:received+owed")
-	s.Handled = &wire.Handled{At: minute(61)}
+	s.call(61)
 	s.expect(61, "owed handled k:received+owed")
 }
 
@@ -274,15 +303,15 @@ func TestAFurtherChangeDoesNotRestartTheClockOnWordsStillHeld(t *testing.T) {
 	s.expect(35, "not_received OVERDUE k:pending+owed")
 	s.report(0, receipt(v4, wire.Received, v1))
 	s.expect(36, "owed OVERDUE k:received+owed")
-	if got := fmt.Sprint(s.Wanted()); got != "[1 2 3]" {
+	if got := fmt.Sprint(s.Wanted(start)); got != "[1 2 3]" {
 		t.Errorf("wanted %s", got)
 	}
-	s.Handled = &wire.Handled{At: minute(37)}
+	s.call(37)
 	s.expect(37, "owed handled k:received+owed")
 
 	s.report(0, receipt(v4, wire.Played, v4))
 	s.publish(40, set("Sit."))
-	s.expect(54, "not_received k:pending+owed")
+	s.expect(54, "not_received k:pending+owed :pending+owed")
 }
 
 func TestWordsThatCameBackAreOutOfDateOnlyFromTheirLastChange(t *testing.T) {

@@ -1,6 +1,6 @@
 // Package delivery works out how far an instruction has got, and what each
-// listener would hear if it changed. It is pure, and goes only by what devices
-// reported: where there is no receipt it says pending.
+// listener would hear if it changed. It is pure. Receipts say what each device
+// holds, and the relay's own record what each listener may hold.
 //
 // Fill a Topic, then call Topic.Delivery or Topic.Listeners.
 package delivery
@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
@@ -21,38 +22,71 @@ type Topic struct {
 	// Current is the zero Revision for a topic that is new, or that the relay has
 	// lost. Origin introduced its words: every revision since is a re-confirmation.
 	Current, Origin record.Revision
-	// Earlier holds the readable revisions among those that Wanted names, oldest first.
-	Earlier  []record.Revision
-	Devices  []Device // the live ones
-	Diverged []wire.Divergence
-	Handled  *wire.Handled // the call on Origin, if any
+	// Earlier holds the readable revisions among those that Wanted names.
+	Earlier    []record.Revision
+	Devices    []Device // revoked ones too
+	Ledger     ledger.Record
+	Diverged   []wire.Divergence
+	Calls      []ledger.Call // about Origin's words, oldest first
+	RestoredAt time.Time     // zero if the store never was
 }
 
 // Device is a device with each listener's receipt.
 type Device struct {
-	ID, Label string
-	JoinedAt  time.Time
-	Receipts  []wire.Receipt
+	ledger.Device
+	Label              string
+	JoinedAt, CopiedAt time.Time
+	Receipts           []Receipt
 	// TooOld means that it cannot read the current revision, whatever it has reported.
 	TooOld bool
 }
 
-// followers bounds how many versions are read after words that a listener holds.
-const followers = 20
+// Receipt is a receipt as it is stored.
+type Receipt struct {
+	wire.Receipt
+	// Recorded means that it came with a ledger, so that Topic.Ledger knows better than Owed.
+	Recorded bool
+	// Restored means that it came from a backup, and the device has not sent it since.
+	Restored bool
+}
 
-// Wanted returns the earlier versions that the receipts point at, and those that
-// may have put a listener's words out of date.
-func (t Topic) Wanted() []record.Version {
+func (t Topic) live() []Device {
+	return slices.DeleteFunc(slices.Clone(t.Devices), func(d Device) bool { return d.Revoked })
+}
+
+func (t Topic) household() ledger.Household {
+	h := make(ledger.Household, len(t.Devices))
+	for i, d := range t.Devices {
+		h[i] = d.Device
+	}
+	return h
+}
+
+func (t Topic) device(id string) Device {
+	if i := slices.IndexFunc(t.Devices, func(d Device) bool { return d.ID == id }); i >= 0 {
+		return t.Devices[i]
+	}
+	return Device{}
+}
+
+// maxRecent bounds the search for when words went out of date. Past it, that was long ago.
+const maxRecent = 100
+
+// Wanted returns the earlier versions that receipts and tellings point at, and those
+// that may have been current since a time.
+func (t Topic) Wanted(since time.Time) []record.Version {
 	var versions []record.Version
 	for _, d := range t.Devices {
 		for _, r := range d.Receipts {
 			versions = append(versions, r.Version)
-			for _, told := range r.Told {
-				versions = append(versions, told.Version)
-				for v := told.Version + 1; v < t.Origin.Version && v <= told.Version+followers; v++ {
-					versions = append(versions, v)
-				}
-			}
+		}
+	}
+	for _, told := range t.Ledger.Open {
+		versions = append(versions, told.Version)
+	}
+	if len(versions) > 0 && t.Current.Dated().After(since) {
+		for v := max(slices.Min(versions), t.Current.Version-maxRecent); v < t.Current.Version; v++ {
+			versions = append(versions, v)
 		}
 	}
 	slices.Sort(versions)
@@ -72,28 +106,38 @@ func (t Topic) find(hash record.Hash) (record.Revision, bool) {
 	return record.Revision{}, false
 }
 
+// heldSince reports whether is held for the current revision at any moment from since to now.
+func (t Topic) heldSince(since, now time.Time, is func(c record.Claims, at time.Time) bool) bool {
+	for r, until, ok := t.Current, now, true; ok; r, ok = t.find(r.Prev) {
+		began := r.Dated()
+		if !began.After(since) {
+			return is(r.Claims, since) || is(r.Claims, until)
+		}
+		if is(r.Claims, began) || is(r.Claims, until) || r.Version <= 1 {
+			return true
+		}
+		until = began
+	}
+	return false
+}
+
 // unknownWords stands in for words that the relay has lost. They differ from any others.
 const unknownWords = "[words that only the device holds]"
 
-// told returns the wordings that r's listener may hold, oldest first.
-func (t Topic) told(r wire.Receipt) []speech.Told {
-	all := make([]speech.Told, len(r.Told))
-	for i, told := range r.Told {
-		all[i] = speech.Told{Words: speech.Words{Text: t.text(told.Hash), State: told.State}, At: told.At}
-	}
-	return all
-}
-
-func (t Topic) text(hash record.Hash) string {
-	if r, ok := t.find(hash); ok {
-		return r.Text
+// words returns what a listener was told.
+func (t Topic) words(told wire.Told) speech.Words {
+	if r, ok := t.find(told.Hash); ok {
+		if r.Action == record.Withdraw {
+			told.State = record.Withdrawn
+		}
+		return speech.Words{Text: r.Text, State: told.State}
 	}
 	for _, d := range t.Diverged {
-		if d.Held.Hash == hash {
-			return d.Held.Text
+		if d.Held.Hash == told.Hash {
+			return speech.Words{Text: d.Held.Text, State: told.State}
 		}
 	}
-	return unknownWords
+	return speech.Words{Text: unknownWords, State: told.State}
 }
 
 func wordsAt(c record.Claims, now time.Time) speech.Words {

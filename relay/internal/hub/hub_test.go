@@ -312,7 +312,7 @@ func TestReceiptsAreAckedOnlyOnceStored(t *testing.T) {
 	})
 	w.Backend.FailFrom.Store(0)
 	d.until(is(wire.FrameAck, 1))
-	if got, err := w.Store.PresentReceipts(t.Context(), storetest.Patient, []store.Member{who.Member}); err != nil || len(got["weight"]) != 1 {
+	if got, err := w.Store.Reports(t.Context(), storetest.Patient); err != nil || len(got.Receipts["weight"]) != 1 {
 		t.Errorf("stored %+v, %v", got, err)
 	}
 }

@@ -36,6 +36,7 @@ func (s *stream) read() {
 	}
 	s.mu.Lock()
 	s.closed = true
+	s.endPlayingLocked()
 	s.mu.Unlock()
 	s.hub.remove(s)
 	close(s.gone)
@@ -45,15 +46,16 @@ func (s *stream) read() {
 // parseFrame returns a frame of no type for one that cannot be read, which is then ignored.
 func parseFrame(data []byte) wire.Frame {
 	var frame struct {
-		Type     wire.FrameType `json:"type"`
-		ID       uint64         `json:"id"`
-		Cursor   wire.Cursor    `json:"cursor"`
-		Receipts []json.RawMessage
+		Type            wire.FrameType `json:"type"`
+		ID              uint64         `json:"id"`
+		Cursor          wire.Cursor    `json:"cursor"`
+		Receipts        []json.RawMessage
+		Instance, Rival string
 	}
 	if json.Unmarshal(data, &frame) != nil {
 		return wire.Frame{}
 	}
-	out := wire.Frame{Type: frame.Type, ID: frame.ID, Changes: wire.Changes{Cursor: frame.Cursor}}
+	out := wire.Frame{Type: frame.Type, ID: frame.ID, Changes: wire.Changes{Cursor: frame.Cursor}, Instance: frame.Instance, Rival: frame.Rival}
 	// One bad receipt must not cost the others, nor a list of "{}" much memory.
 	for _, raw := range frame.Receipts {
 		var receipt wire.Receipt
@@ -94,6 +96,7 @@ type receiptQueue struct {
 	sizes   []int
 	bytes   int
 	storing chan struct{} // closed when the batch under way has been tried; nil if there is none
+	playing []wire.Receipt
 }
 
 func (q *receiptQueue) full() bool {
@@ -104,6 +107,7 @@ func (s *stream) queueReceipts(frame wire.Frame, size int) {
 	s.mu.Lock()
 	q := &s.receipts
 	q.frames, q.sizes, q.bytes = append(q.frames, frame), append(q.sizes, size), q.bytes+size
+	q.notePlayingLocked(frame.Receipts)
 	s.storeReceiptsLocked()
 	for q.full() && q.storing != nil {
 		tried := q.storing
@@ -144,6 +148,9 @@ func (s *stream) storeReceiptsLocked() {
 		ctx, cancel := context.WithTimeout(s.hub.life, storeTimeout)
 		defer cancel()
 		err := s.hub.store.PutReceipts(ctx, s.feed, receipts)
+		if err == nil {
+			err = s.storeInstance(ctx, batch[len(batch)-1])
+		}
 		if err == nil && s.post(func(w *work) { w.acks = append(w.acks, ids...) }) {
 			s.closeIfAcksPileUp()
 		}

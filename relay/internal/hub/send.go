@@ -8,6 +8,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/unsay/unsay/internal/clock"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -91,11 +92,11 @@ func (h *Hub) keepSending(s *stream) {
 
 // compare acts on what the sweep saw. Any difference, be it a later end, an
 // earlier one or another digest, is settled by reading the log.
-func (s *stream) compare(seen wire.Position, seenAt time.Duration, heartbeat bool) {
+func (s *stream) compare(seen store.Sighting, seenAt time.Duration, heartbeat bool) {
 	s.post(func(w *work) {
-		w.check = w.check || seen != s.at
+		w.check = w.check || seen.End != s.at || s.begun && (seen.Told != s.told || seen.Restored != s.restored)
 		if heartbeat {
-			w.heartbeat, w.seen, w.seenAt = true, seen, seenAt
+			w.heartbeat, w.seen, w.seenAt = true, seen.End, seenAt
 		}
 	})
 }
@@ -157,7 +158,7 @@ func (s *stream) do(w *work) error {
 			return err
 		}
 	}
-	return s.write(wire.Frame{Type: wire.FrameHeartbeat, Changes: wire.Changes{Cursor: s.at.Cursor()}, Time: time.Now().UTC()})
+	return s.write(wire.Frame{Type: wire.FrameHeartbeat, Changes: wire.Changes{Cursor: s.at.Cursor()}, Time: clock.Wall().UTC()})
 }
 
 // vouchedFor reports whether a fresh read found the log ending where the stream is.
@@ -176,18 +177,23 @@ func (s *stream) push(w *work) error {
 	}
 	s.moveTo(to)
 	changes := wire.Changes{From: from.Cursor(), Cursor: to.Cursor(), Revisions: []wire.Entry{update.Entry}}
-	return s.write(wire.Frame{Type: wire.FrameChanges, Changes: changes, Time: time.Now().UTC()})
+	return s.write(wire.Frame{Type: wire.FrameChanges, Changes: changes, Time: clock.Wall().UTC()})
 }
 
 // catchUp sends the log after since, in answer to sync if there is one. Its reads
 // begin after w was taken, so they cover w's check and updates.
 func (s *stream) catchUp(w *work, since wire.Cursor, sync *syncRequest) error {
 	w.check, w.updates = false, nil
+	fromStart := !s.begun || sync != nil && since == "" // so the device may lack any ledger
 	for first := true; !s.isClosed(); first = false {
 		began := s.hub.now()
 		ctx, cancel := context.WithTimeout(s.hub.life, storeTimeout)
-		page, end, err := s.hub.store.Changes(ctx, s.feed, since)
+		page, seen := s.hub.store.Stretch(ctx, s.feed, since)
 		cancel()
+		frames, err := []wire.Frame{{Type: wire.FrameChanges, Changes: page, Time: clock.Wall().UTC()}}, seen.Err
+		if fromStart = fromStart || page.Reset; err == nil && !page.More {
+			frames, err = s.withLedgers(frames[0], seen, fromStart)
+		}
 		switch {
 		case err != nil && first && sync == nil:
 			// Nobody is waiting, so the next sweep can try again. Until then, no heartbeat.
@@ -199,18 +205,21 @@ func (s *stream) catchUp(w *work, since wire.Cursor, sync *syncRequest) error {
 		case page.Reset && !first:
 			return errRewritten
 		}
-		s.moveTo(end)
-		frame := wire.Frame{Type: wire.FrameChanges, Changes: page, Time: time.Now().UTC()}
+		news := page.Cursor != since || seen.Told != s.told && s.feed.Has(wire.FeatureTellings)
+		s.moveTo(seen.End)
 		if sync != nil && !page.More {
-			frame.ID = sync.id
+			frames[len(frames)-1].ID = sync.id
 		}
-		if sync != nil || page.Cursor != since {
-			if err := s.write(frame); err != nil {
-				return err
+		for _, frame := range frames {
+			if sync != nil || news {
+				if err := s.write(frame); err != nil {
+					return err
+				}
 			}
 		}
 		if !page.More {
-			w.seen, w.seenAt = end, began
+			w.seen, w.seenAt = seen.End, began
+			s.caughtUp(seen)
 			return nil
 		}
 		since = page.Cursor
@@ -222,6 +231,17 @@ func (s *stream) moveTo(at wire.Position) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.at = at
+}
+
+// caughtUp notes what else the stream has been told of. After a restore it asks the
+// device to connect again, which is when every release sends all its receipts.
+func (s *stream) caughtUp(seen store.Sighting) {
+	if s.begun && seen.Restored != s.restored {
+		s.close(websocket.CloseServiceRestart, "the relay's store was restored")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.begun, s.told, s.restored = true, seen.Told, seen.Restored
 }
 
 func (s *stream) write(frame wire.Frame) error {

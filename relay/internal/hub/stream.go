@@ -30,14 +30,17 @@ type stream struct {
 	writingSince  atomic.Int64  // 0 between writes
 	nextHeartbeat time.Duration // the sweep's alone
 
-	pace *rate.Limiter // of frames other than receipts; made when the first one comes
+	pace     *rate.Limiter // of frames other than receipts; made when the first one comes
+	instance string        // what was last stored of it; for whoever is storing receipts
 
-	mu       sync.Mutex
-	at       wire.Position // where the frames sent so far end; only the sender changes it
-	todo     work
-	sending  bool // a sender is running
-	closed   bool
-	receipts receiptQueue
+	mu             sync.Mutex
+	at             wire.Position // where the frames sent so far end; only the sender changes it
+	begun          bool          // a first answer has been sent; only the sender changes it, and the next two
+	told, restored string
+	todo           work
+	sending        bool // a sender is running
+	closed         bool
+	receipts       receiptQueue
 }
 
 func newStream(h *Hub, conn *websocket.Conn, feed *store.Feed) *stream {

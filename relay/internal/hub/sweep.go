@@ -76,6 +76,6 @@ func (h *Hub) sweep(ctx context.Context, streams []*stream) {
 			s.nextHeartbeat = began + h.timing.heartbeat
 			s.retryReceipts()
 		}
-		s.compare(sighting.End, began, due)
+		s.compare(sighting, began, due)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/internal/redistest"
+	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/relay/internal/storetest"
 	"github.com/unsay/unsay/shared/record"
@@ -219,7 +220,7 @@ func TestDumpShowsNoTextTopicNameOrToken(t *testing.T) {
 		receipt := storetest.Receipt(head, 1, wire.Diverged)
 		receipt.Listener = "grandson"
 		must(t, w.Store.PutReceipts(t.Context(), w.Store.Feed(device.Member, patient), []wire.Receipt{receipt}))
-		must(t, w.Store.PutHandled(t.Context(), w.Author.ID, head.Revision, wire.Handled{By: "Your physio", Note: "Telephoned"}))
+		must(t, w.Store.PutCall(t.Context(), w.Author.ID, head.Revision, ledger.Call{Handled: wire.Handled{By: "Your physio", Note: "Telephoned"}}, ledger.Settlement{}))
 		must(t, w.Store.Audit(t.Context(), wire.AuditEvent{Action: "publish", Patient: patient, Topic: head.Topic, Refused: wire.CodeConflict}))
 
 		dump := fmt.Sprint(w.Dump(), announced.Channel, announced.Payload)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/unsay/unsay/internal/redistest"
+	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/relay/internal/storetest"
 	"github.com/unsay/unsay/shared/wire"
@@ -25,7 +26,7 @@ func TestEveryOperationWorksOnACluster(t *testing.T) {
 	w.Publish("weight", "No weight.")
 	head := w.Publish("weight", "Full weight.")
 	report(w, device, receipt(head, 1, wire.Diverged))
-	must(t, w.Store.PutHandled(ctx, w.Author.ID, head.Revision, wire.Handled{By: "Your physio"}))
+	must(t, w.Store.PutCall(ctx, w.Author.ID, head.Revision, ledger.Call{Handled: wire.Handled{By: "Your physio"}}, ledger.Settlement{}))
 	verifies(w, 2)
 	patients := collect(t, func(page string) ([]wire.Patient, string, error) { return w.Store.Patients(ctx, w.Author.Member, page) })
 	members := collect(t, func(page string) ([]store.Member, string, error) { return w.Store.Members(ctx, w.Author.Member, page) })

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 
@@ -35,12 +36,19 @@ type Feed struct {
 	profile wire.Profile
 	// Kept ready, because each sweep asks for them.
 	stateKey, grantField, proof string
+
+	// blank means that the whole log has been asked for since the last receipts.
+	blank       atomic.Bool
+	ledgersRead []uint32 // a checksum of each record
 }
 
 // Feed returns m's view of a patient's log. Each use of it checks m's grant.
 func (s *Store) Feed(m Member, patient string) *Feed {
 	p, v := s.space(patient), viewOf(m.SeesInternal())
-	return &Feed{p, v, s.logID(p, v), m.Role, m.ID, m.Profile, p.state(), grantField(m.ID), s.proof(p, m.ID)}
+	return &Feed{
+		space: p, view: v, log: s.logID(p, v), role: m.Role, member: m.ID, profile: m.Profile,
+		stateKey: p.state(), grantField: grantField(m.ID), proof: s.proof(p, m.ID),
+	}
 }
 
 // Has reports whether the connection that f serves supports a feature.
@@ -57,6 +65,16 @@ func (f *Feed) Subject() string { return string(f.space) }
 
 // Changes returns one page of the log after since, and where the page ends.
 func (s *Store) Changes(ctx context.Context, f *Feed, since wire.Cursor) (wire.Changes, wire.Position, error) {
+	page, seen := s.Stretch(ctx, f, since)
+	return page, seen.End, seen.Err
+}
+
+// Stretch is Changes, with what else was seen at that instant.
+func (s *Store) Stretch(ctx context.Context, f *Feed, since wire.Cursor) (wire.Changes, Sighting) {
+	if since == "" {
+		f.blank.Store(true)
+	}
+	var seen Sighting
 	page := wire.Changes{From: since}
 	var from point
 	if since != "" {
@@ -65,16 +83,17 @@ func (s *Store) Changes(ctx context.Context, f *Feed, since wire.Cursor) (wire.C
 			from = point{position.Seq, position.Digest}
 		}
 	}
-	to, err := s.readLog(ctx, f, from, &page)
+	to, err := s.readLog(ctx, f, from, &page, &seen)
 	if errors.Is(err, errForeign) {
 		page.Reset = true
-		to, err = s.readLog(ctx, f, point{}, &page)
+		to, err = s.readLog(ctx, f, point{}, &page, &seen)
 	}
 	page.Cursor = f.log.at(to).Cursor()
-	return page, f.log.at(to), err
+	seen.End, seen.Err = f.log.at(to), err
+	return page, seen
 }
 
-func (s *Store) readLog(ctx context.Context, f *Feed, at point, page *wire.Changes) (point, error) {
+func (s *Store) readLog(ctx context.Context, f *Feed, at point, page *wire.Changes, seen *Sighting) (point, error) {
 	p := f.space
 	reply, err := s.backend.Read(ctx, changesScript,
 		[]string{f.stateKey, p.revisions(), p.log(f.view, at.seq), p.log(f.view, at.seq+1)},
@@ -83,14 +102,15 @@ func (s *Store) readLog(ctx context.Context, f *Feed, at point, page *wire.Chang
 		return point{}, fmt.Errorf("read a log: %w", err)
 	}
 	answer := texts(reply)
+	seen.Told, seen.Restored = answer[3], answer[4]
 	end, err := f.end(answer)
 	if err != nil || at == end {
 		return at, err
 	}
-	if entry, _ := parseLogEntry(answer[3]); at != entry.point || at.seq >= end.seq && at != (point{}) {
+	if entry, _ := parseLogEntry(answer[5]); at != entry.point || at.seq >= end.seq && at != (point{}) {
 		return point{}, errForeign
 	}
-	for row := range slices.Chunk(answer[4:], 2) {
+	for row := range slices.Chunk(answer[6:], 2) {
 		entry, _ := parseLogEntry(row[0])
 		if entry.point != at.after(entry.hash) || at == end {
 			break
@@ -175,7 +195,9 @@ func (s *Store) addEntry(ctx context.Context, f *Feed, entry logEntry, sealed st
 // Sighting is where a feed's log ends, or why that could not be read.
 type Sighting struct {
 	End wire.Position
-	Err error // ErrRevoked, ErrNotFound or a fault
+	// Told changes when there are ledgers to read, and Restored with each restore.
+	Told, Restored string
+	Err            error // ErrRevoked, ErrNotFound or a fault
 }
 
 // Sweep reads the end of each feed, and its reader's grant, in one round trip.
@@ -184,7 +206,7 @@ func (s *Store) Sweep(ctx context.Context, feeds []*Feed) []Sighting {
 	// One shard's failure must not hide the others' answers, so each reply is judged alone.
 	failure := s.pipeline(ctx, func(pipe redis.Pipeliner) {
 		for i, f := range feeds {
-			replies[i] = pipe.HMGet(ctx, f.stateKey, f.grantField, erasedField, string(f.view))
+			replies[i] = pipe.HMGet(ctx, f.stateKey, f.grantField, erasedField, string(f.view), toldField, restoredField)
 		}
 	})
 	out := make([]Sighting, len(feeds))
@@ -194,12 +216,13 @@ func (s *Store) Sweep(ctx context.Context, feeds []*Feed) []Sighting {
 			continue
 		}
 		values, err := replies[i].Result()
-		if err != nil || len(values) != 3 {
+		if err != nil || len(values) != 5 {
 			out[i].Err = fmt.Errorf("sweep: %w", errors.Join(failure, err))
 			continue
 		}
-		end, err := f.end(texts(values))
-		out[i] = Sighting{f.log.at(end), err}
+		answer := texts(values)
+		end, err := f.end(answer)
+		out[i] = Sighting{f.log.at(end), answer[3], answer[4], err}
 	}
 	return out
 }

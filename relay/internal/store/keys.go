@@ -20,7 +20,8 @@ import (
 //	unsay:{directory}:patients    zset  every P
 //
 //	unsay:{P}:state               hash  patient -> *patient; erased -> 1; all, spoken -> point;
-//	                                    m:M -> proof of a grant, "ungranted" or "revoked"
+//	                                    m:M -> proof of a grant, "ungranted" or "revoked";
+//	                                    told -> changes with the tellings; restored -> time
 //	unsay:{P}:topics              hash  T -> *id and audience
 //	unsay:{P}:heads               hash  T -> "V hash"
 //	unsay:{P}:revisions           hash  T:V -> *"audience topic introduced envelope"
@@ -28,10 +29,12 @@ import (
 //	unsay:{P}:log:VIEW:BUCKET     zset  "point hash T:V", scored by seq
 //	unsay:{P}:devices             hash  M -> *member
 //	unsay:{P}:present:M           hash  T -> *each listener's latest receipt
-//	unsay:{P}:receipts:M          hash  hash -> *each listener's receipt
+//	unsay:{P}:receipts:M          hash  hash -> *how far it got with each listener
 //	unsay:{P}:diverged            hash  T:M:hash -> *the envelope that M holds
 //	unsay:{P}:resolved            hash  T:hash -> 1
-//	unsay:{P}:handled             hash  hash -> *call
+//	unsay:{P}:handled             hash  hash -> *the calls about the words that it introduced
+//	unsay:{P}:tellings            hash  T -> *the tellings that nothing has settled
+//	unsay:{P}:instances           hash  M -> *the runs of its home
 //
 // The directory and each patient also have an audit trail:
 //
@@ -71,6 +74,8 @@ func (p space) receipts(device string) string { return p.key("receipts:" + devic
 func (p space) diverged() string              { return p.key("diverged") }
 func (p space) resolved() string              { return p.key("resolved") }
 func (p space) handled() string               { return p.key("handled") }
+func (p space) tellings() string              { return p.key("tellings") }
+func (p space) instances() string             { return p.key("instances") }
 func (p space) audit() string                 { return p.key("audit") }
 func (p space) events() string                { return p.key("events") }
 func (p space) refusals() string              { return p.key("refusals") }

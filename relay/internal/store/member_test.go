@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/relay/internal/storetest"
 	"github.com/unsay/unsay/shared/wire"
@@ -162,7 +163,7 @@ func TestErasureLeavesOnlyAMarkEvenIfCutShort(t *testing.T) {
 		head := w.Publish("weight", "No weight.")
 		feed, receipts := w.Store.Feed(device.Member, patient), []wire.Receipt{storetest.Receipt(head, 1, wire.Diverged)}
 		must(t, w.Store.PutReceipts(ctx, feed, receipts))
-		must(t, w.Store.PutHandled(ctx, w.Author.ID, head.Revision, wire.Handled{By: "Your physio"}))
+		must(t, w.Store.PutCall(ctx, w.Author.ID, head.Revision, ledger.Call{Handled: wire.Handled{By: "Your physio"}}, ledger.Settlement{}))
 		must(t, w.Store.Audit(ctx, wire.AuditEvent{Action: "publish", Patient: patient, Refused: wire.CodeConflict}))
 		next := w.Next("wound", "Keep it dry.")
 

@@ -1,132 +1,16 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/unsay/unsay/internal/telling"
+	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
-
-// What one device can make the store hold. Receipts for revisions are bounded by
-// the revisions there are, and those for lost topics by MaxTopics.
-const (
-	MaxListeners = 16 // for each topic; the longest silent one that is owed nothing makes room
-	MaxTold      = 16 // for each receipt; the newest are kept
-)
-
-// Receipt is a stored receipt. Held is left out: see Divergences.
-type Receipt struct {
-	wire.Receipt
-	Device string
-	Label  string // the device's
-}
-
-// PresentReceipts returns, by topic id, the highest-Seq receipt of each listener
-// of these devices, in one round trip.
-func (s *Store) PresentReceipts(ctx context.Context, patient string, devices []Member) (map[string][]Receipt, error) {
-	p := s.space(patient)
-	replies := make([]*redis.MapStringStringCmd, len(devices))
-	err := s.pipeline(ctx, func(pipe redis.Pipeliner) {
-		for i, device := range devices {
-			replies[i] = pipe.HGetAll(ctx, p.present(device.ID))
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	out := map[string][]Receipt{}
-	for i, device := range devices {
-		for field, sealed := range replies[i].Val() {
-			for _, r := range s.openReceipts(p.present(device.ID), field, sealed).list {
-				out[r.Topic] = append(out[r.Topic], Receipt{r, device.ID, device.Label})
-			}
-		}
-	}
-	return out, nil
-}
-
-// RevisionReceipts returns, by hash, each listener's receipt for these
-// revisions from these devices, in one round trip.
-func (s *Store) RevisionReceipts(ctx context.Context, patient string, devices []Member, hashes ...record.Hash) (map[record.Hash][]Receipt, error) {
-	out := map[record.Hash][]Receipt{}
-	if len(hashes) == 0 {
-		return out, nil
-	}
-	p, fields := s.space(patient), hashFields(hashes)
-	replies := make([]*redis.SliceCmd, len(devices))
-	err := s.pipeline(ctx, func(pipe redis.Pipeliner) {
-		for i, device := range devices {
-			replies[i] = pipe.HMGet(ctx, p.receipts(device.ID), fields...)
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	for i, device := range devices {
-		for j, sealed := range texts(replies[i].Val()) {
-			for _, r := range s.openReceipts(p.receipts(device.ID), fields[j], sealed).list {
-				out[r.Hash] = append(out[r.Hash], Receipt{r, device.ID, device.Label})
-			}
-		}
-	}
-	return out, nil
-}
-
-func hashFields(hashes []record.Hash) []string {
-	fields := make([]string, len(hashes))
-	for i, hash := range hashes {
-		fields[i] = string(hash)
-	}
-	return fields
-}
-
-// receiptSet is one stored value: a receipt for each listener.
-type receiptSet struct {
-	key, field, sealed string
-	list               []wire.Receipt // by listener
-	changed            bool
-}
-
-// openReceipts takes a damaged value for an empty one. That shows as "not
-// received", which is safe, and the device's next report mends it.
-func (s *Store) openReceipts(key, field, sealed string) *receiptSet {
-	set := &receiptSet{key: key, field: field, sealed: sealed}
-	if sealed != "" {
-		_ = s.openJSON(key, field, sealed, &set.list)
-	}
-	return set
-}
-
-func bySeq(a, b wire.Receipt) int { return cmp.Compare(a.Seq, b.Seq) }
-
-func (set *receiptSet) merge(r wire.Receipt) {
-	r.Held = ""
-	i := slices.IndexFunc(set.list, func(old wire.Receipt) bool { return old.Listener == r.Listener })
-	if i < 0 && len(set.list) == MaxListeners {
-		for j, old := range set.list {
-			if i < 0 || set.list[i].Owed && !old.Owed || set.list[i].Owed == old.Owed && old.Seq < set.list[i].Seq {
-				i = j
-			}
-		}
-		if set.list[i].Owed && !r.Owed {
-			return
-		}
-	}
-	switch {
-	case i < 0:
-		set.list = append(set.list, r)
-	case r.Seq > set.list[i].Seq:
-		set.list[i] = r
-	default:
-		return
-	}
-	set.changed = true
-	slices.SortFunc(set.list, func(a, b wire.Receipt) int { return cmp.Compare(a.Listener, b.Listener) })
-}
 
 var reportable = []wire.ReceiptState{
 	wire.Received, wire.NotTold, wire.NotNeeded, wire.Given, wire.Played, wire.Interrupted, wire.Superseded, wire.Diverged,
@@ -134,21 +18,38 @@ var reportable = []wire.ReceiptState{
 
 func wellFormed(r wire.Receipt) bool {
 	return record.ValidID(r.Topic) && record.ValidID(r.Listener) && r.Version > 0 && r.Hash.Valid() &&
-		slices.Contains(reportable, r.State) && encodable(r.At) &&
-		!slices.ContainsFunc(r.Told, func(t wire.Told) bool {
-			return !t.Hash.Valid() || !encodable(t.At) || t.State != record.Active && t.State != record.Ended && t.State != record.Withdrawn
+		slices.Contains(reportable, r.State) && encodable(r.At) && !slices.ContainsFunc(r.Told, malformedTold)
+}
+
+func malformedTold(t wire.Told) bool {
+	return !t.Hash.Valid() || !encodable(t.At) || t.State != record.Active && t.State != record.Ended && t.State != record.Withdrawn
+}
+
+func wellFormedLedger(l *wire.Ledger) bool {
+	if len(l.Open) > telling.MaxOpen || len(l.Seen) > 4*telling.MaxOpen {
+		return false
+	}
+	seen := telling.Seen(nil).Merge(l.Seen...)
+	return !slices.ContainsFunc(seen, func(m wire.Mark) bool { return !telling.WellFormed(m.Run) || m.N < 1 }) &&
+		!slices.ContainsFunc(l.Open, func(t wire.Telling) bool {
+			return t.N < 1 || !seen.Covers(t.Run, t.N) || malformedTold(t.Told) || t.Evidence != "" && telling.Strength(t.Evidence) == 0 ||
+				t.Device != "" && (t.Call || !isHex(t.Device, memberIDLength))
 		})
 }
 
-// PutReceipts stores the receipts of the device that f belongs to. It writes
-// nothing if they tell it nothing new. It drops one that is malformed, is about an
-// internal topic, or claims a divergence without the signed revision to show for it.
+// PutReceipts stores the receipts of the device that f belongs to, and in the same
+// step what they show of its tellings. It writes nothing if they tell it nothing new.
+// It drops one that is malformed, is about an internal topic, or claims a divergence
+// without the signed revision to show for it.
 func (s *Store) PutReceipts(ctx context.Context, f *Feed, receipts []wire.Receipt) error {
 	var kept []wire.Receipt
 	for _, r := range receipts {
-		r.Told = r.Told[max(0, len(r.Told)-MaxTold):]
+		r.Told = r.Told[max(0, len(r.Told)-ledger.MaxTold):]
 		if !wellFormed(r) {
 			continue
+		}
+		if r.Ledger != nil && !wellFormedLedger(r.Ledger) {
+			r.Ledger = nil
 		}
 		if r.State == wire.Diverged {
 			if ok, err := s.genuine(ctx, f.space, r); err != nil {
@@ -159,78 +60,150 @@ func (s *Store) PutReceipts(ctx context.Context, f *Feed, receipts []wire.Receip
 		}
 		kept = append(kept, r)
 	}
+	blank := f.blank.Load()
 	for batch := range slices.Chunk(kept, pageSize) {
-		if err := retry(func() error { return s.putReceipts(ctx, f, batch) }); err != nil {
+		if err := retry(func() error { return s.putReceipts(ctx, f, batch, blank) }); err != nil {
 			return err
 		}
+		f.blank.CompareAndSwap(blank, false)
 	}
 	return nil
 }
 
-func (s *Store) putReceipts(ctx context.Context, f *Feed, receipts []wire.Receipt) error {
+// intake is what is stored about a batch of receipts. The lists run beside the batch.
+type intake struct {
+	names, present, past, tellings []string
+	index                          map[string]string // by revision field
+	household                      ledger.Household
+	topics                         int64 // that the device has reported on
+	restored                       string
+	copied                         bool
+}
+
+func (s *Store) readIntake(ctx context.Context, f *Feed, receipts []wire.Receipt) (in intake, err error) {
 	p := f.space
-	presentKey, pastKey := p.present(f.member), p.receipts(f.member)
-	var names, hashes, indexFields []string
+	var hashes, fields []string
 	for _, r := range receipts {
 		name := s.topicName(p, r.Topic)
-		names, hashes = append(names, name), append(hashes, string(r.Hash))
-		indexFields = append(indexFields, revisionField(name, 1), revisionField(name, r.Version))
+		in.names, hashes = append(in.names, name), append(hashes, string(r.Hash))
+		fields = append(fields, revisionField(name, 1), revisionField(name, r.Version))
+		for _, t := range r.Told {
+			fields = append(fields, revisionField(name, t.Version))
+		}
+		if r.Ledger != nil {
+			for _, t := range r.Ledger.Open {
+				fields = append(fields, revisionField(name, t.Version))
+			}
+		}
 	}
-	var presentCmd, pastCmd, indexCmd *redis.SliceCmd
-	var topicsCmd *redis.IntCmd
-	err := s.pipeline(ctx, func(pipe redis.Pipeliner) {
-		presentCmd, pastCmd = pipe.HMGet(ctx, presentKey, names...), pipe.HMGet(ctx, pastKey, hashes...)
-		indexCmd, topicsCmd = pipe.HMGet(ctx, p.index(), indexFields...), pipe.HLen(ctx, presentKey)
+	fields = slices.Compact(slices.Sorted(slices.Values(fields)))
+	var present, past, tellings, index, state, running *redis.SliceCmd
+	var devices *redis.MapStringStringCmd
+	var topics *redis.IntCmd
+	err = s.pipeline(ctx, func(pipe redis.Pipeliner) {
+		present, past = pipe.HMGet(ctx, p.present(f.member), in.names...), pipe.HMGet(ctx, p.receipts(f.member), hashes...)
+		tellings, index = pipe.HMGet(ctx, p.tellings(), in.names...), pipe.HMGet(ctx, p.index(), fields...)
+		state, running = pipe.HMGet(ctx, f.stateKey, restoredField), pipe.HMGet(ctx, p.instances(), f.member)
+		devices, topics = pipe.HGetAll(ctx, p.devices()), pipe.HLen(ctx, p.present(f.member))
 	})
+	if err != nil {
+		return in, err
+	}
+	in.present, in.past, in.tellings, in.index = texts(present.Val()), texts(past.Val()), texts(tellings.Val()), map[string]string{}
+	for i, entry := range texts(index.Val()) {
+		in.index[fields[i]] = entry
+	}
+	in.household, in.topics, in.restored = s.openHousehold(p, devices.Val()), topics.Val(), texts(state.Val())[0]
+	in.copied = !s.openInstances(p, f.member, texts(running.Val())[0]).CopiedAt.IsZero()
+	return in, nil
+}
+
+// topicIntake is one topic's part of the change.
+type topicIntake struct {
+	present    *receiptSet
+	record     *storedRecord
+	divergence divergenceChange
+}
+
+func (s *Store) putReceipts(ctx context.Context, f *Feed, receipts []wire.Receipt, blank bool) error {
+	p := f.space
+	in, err := s.readIntake(ctx, f, receipts)
 	if err != nil {
 		return err
 	}
-	present, past, index, topics := texts(presentCmd.Val()), texts(pastCmd.Val()), texts(indexCmd.Val()), topicsCmd.Val()
-
-	sets := map[string]*receiptSet{} // by field: a topic's name is shorter than a hash
-	open := func(key, field, sealed string) *receiptSet {
-		if sets[field] == nil {
-			sets[field] = s.openReceipts(key, field, sealed)
-		}
-		return sets[field]
-	}
-	divergences := map[string]*divergenceChange{} // by topic name
+	topics, past := map[string]*topicIntake{}, map[record.Hash]*receiptSet{}
 	for i, r := range receipts {
-		first, known := parseIndexEntry(index[2*i])
-		isNew := present[i] == "" && sets[names[i]] == nil
-		if known && first.spoken.seq == 0 || !known && isNew && topics >= MaxTopics {
-			continue
+		name := in.names[i]
+		t := topics[name]
+		if t == nil {
+			first, known := parseIndexEntry(in.index[revisionField(name, 1)])
+			if known && first.spoken.seq == 0 || !known && in.present[i] == "" && in.topics >= MaxTopics {
+				continue
+			}
+			if in.present[i] == "" {
+				in.topics++
+			}
+			t = &topicIntake{present: s.openReceipts(p.present(f.member), name, in.present[i])}
+			if t.record, err = s.loadRecord(ctx, p, in.household, r.Topic, in.tellings[i]); err != nil {
+				return err
+			}
+			t.divergence.was, topics[name] = t.present.divergence(), t
 		}
-		if isNew {
-			topics++
+		stored := func(told wire.Told) bool {
+			entry, _ := parseIndexEntry(in.index[revisionField(name, told.Version)])
+			return entry.hash == told.Hash
 		}
-		set := open(presentKey, names[i], present[i])
-		if divergences[names[i]] == nil {
-			divergences[names[i]] = &divergenceChange{was: set.divergence()}
+		kept := Receipt{Receipt: r, Recorded: r.Ledger != nil, Since: in.restored}
+		kept.Held, kept.Ledger = "", nil
+		// A ledger counts whatever its Seq: a copy of the home numbers its own.
+		if before, present := t.present.keepLatest(kept); present && r.State != wire.Superseded || r.Ledger != nil {
+			t.record.Take(in.household, ledger.Report{Receipt: r, From: f.device(in.household), Stored: stored, Before: before.Told, Blank: blank})
 		}
-		set.merge(r)
-		divergences[names[i]].follow(set, r)
-		if entry, _ := parseIndexEntry(index[2*i+1]); entry.hash == r.Hash {
-			open(pastKey, hashes[i], past[i]).merge(r)
+		t.divergence.follow(t.present, r)
+		if stored(wire.Told{Version: r.Version, Hash: r.Hash}) {
+			if past[r.Hash] == nil {
+				past[r.Hash] = s.openReceipts(p.receipts(f.member), string(r.Hash), in.past[i])
+			}
+			if r.State == wire.Interrupted && Playing(r) {
+				kept.State = wire.Playing // it may yet turn out never to have started
+			}
+			past[r.Hash].keepFurthest(kept)
 		}
 	}
 
 	var c change
-	for _, set := range sets {
+	putSet := func(set *receiptSet) {
 		if set.changed {
 			c.require(set.key, set.field, set.sealed, errMoved)
 			c.do("HSET", set.key, set.field, s.sealJSON(set.key, set.field, set.list))
 		}
 	}
+	for _, set := range past {
+		putSet(set)
+	}
+	news := false
+	for name, t := range topics {
+		putSet(t.present)
+		if s.putRecord(&c, p, t.record) {
+			// A lone device with one folder has just said all that it would be told.
+			news = news || len(in.household) > 1 || in.copied || t.record.seeded && len(t.record.Open) > 0
+		}
+		if err := s.recordDivergence(ctx, &c, f, name, &t.divergence); err != nil {
+			return err
+		}
+	}
 	if len(c.commands) == 0 {
 		return nil
 	}
-	for name, divergence := range divergences {
-		if err := s.recordDivergence(ctx, &c, f, name, divergence); err != nil {
-			return err
-		}
+	if news {
+		s.announceLedgers(&c, p)
 	}
 	c.requirePatient(p)
 	c.require(f.stateKey, f.grantField, f.proof, ErrNotFound)
 	return s.commit(ctx, &c)
+}
+
+// Playing reports whether a receipt's own home has a reply that its host has yet to report on.
+func Playing(r wire.Receipt) bool {
+	return r.Ledger != nil && slices.ContainsFunc(r.Ledger.Open, func(t wire.Telling) bool { return t.Playing && t.Device == "" })
 }

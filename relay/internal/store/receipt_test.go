@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/relay/internal/storetest"
 	"github.com/unsay/unsay/shared/record"
@@ -21,8 +22,16 @@ func report(w *world, device storetest.Person, receipts ...wire.Receipt) {
 
 func present(w *world, device storetest.Person) map[string][]store.Receipt {
 	w.T.Helper()
-	receipts, err := w.Store.PresentReceipts(w.T.Context(), patient, []store.Member{device.Member})
+	reports, err := w.Store.Reports(w.T.Context(), patient)
 	must(w.T, err)
+	receipts := map[string][]store.Receipt{}
+	for topic, all := range reports.Receipts {
+		for _, r := range all {
+			if r.Device == device.ID {
+				receipts[topic] = append(receipts[topic], r)
+			}
+		}
+	}
 	return receipts
 }
 
@@ -50,7 +59,7 @@ func TestHighestReceiptStandsAndARepeatWritesNothing(t *testing.T) {
 		if report(w, device, receipts...); w.Backend.Writes.Load() != before {
 			t.Error("a repeat was written")
 		}
-		if got := present(w, device)["weight"]; len(got) != 1 || got[0].State != wire.Played || got[0].Label != "Kitchen speaker" {
+		if got := present(w, device)["weight"]; len(got) != 1 || got[0].State != wire.Played {
 			t.Errorf("present = %+v", got)
 		}
 		past, err := w.Store.RevisionReceipts(t.Context(), patient, []store.Member{device.Member}, v1.Hash, v2.Hash)
@@ -79,7 +88,7 @@ func TestADeviceCannotBloatTheStore(t *testing.T) {
 		}
 		report(w, device, flood...)
 		got := present(w, device)
-		if len(got) != store.MaxTopics || len(got["note"]) != 0 || len(got["weight"]) != store.MaxListeners || len(got["weight"][1].Told) != store.MaxTold {
+		if len(got) != store.MaxTopics || len(got["note"]) != 0 || len(got["weight"]) != store.MaxListeners || len(got["weight"][1].Told) != ledger.MaxTold {
 			t.Errorf("stored %d topics and %d listeners", len(got), len(got["weight"]))
 		}
 		if first := got["weight"][0]; first.Listener != "default" || !first.Owed {

@@ -29,6 +29,8 @@ var (
 	// ClockFaultPlugin adds the duration in the file named by
 	// UNSAY_CLOCK_FAULT_FILE to its wall clock. No release holds it, so it is always built.
 	ClockFaultPlugin = newBinary("unsay-clockfault", "./plugin/cmd/unsay", "clockfault")
+	// ClockFaultRelay does the same to the time that it tells devices.
+	ClockFaultRelay = newBinary("unsay-relay-clockfault", "./relay/cmd/unsay-relay", "clockfault")
 )
 
 func executable(name string) string {

@@ -51,6 +51,8 @@ func (c *Call) deliver(reply mcp.JSONRPCMessage) error {
 		}
 		return nil
 	}
+	// Before the write: a host that hangs up as soon as it has the reply has still had it.
+	departing := s.departing.Load()
 	// After a failed write the serving stays open: part of it may have got through.
 	if err := c.write(reply); err != nil {
 		return err
@@ -63,7 +65,7 @@ func (c *Call) deliver(reply mcp.JSONRPCMessage) error {
 	}
 	s.learn(c.served)
 	w := written{request: c.ID.String(), at: time.Now()}
-	if s.server.reports || s.departing.Load() {
+	if s.server.reports || departing {
 		talk.AwaitReport()
 	} else {
 		w.reopen = talk.AssumeFinished(c.serving)

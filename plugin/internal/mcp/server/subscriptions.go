@@ -23,20 +23,20 @@ type listen struct {
 
 // sighting is what a host knows of a topic. The revision decides whether the topic's
 // subscribers are told. Those of the corrections are told of other words, or of a
-// later serving to take back, which another session or process may have made.
+// later serving to take back, which another session, process or room may have made.
 type sighting struct {
 	uri      string
 	hash     record.Hash
 	sound    bool
 	words    speech.Words
 	diverged bool
-	owedOn   int64 // the newest reply that is owed a correction; 0 if none
+	owedOn   int64 // rises when there is more to take back; 0 if there is nothing
 }
 
 func sight(v device.View, t replica.Topic) sighting {
 	m := sighting{uri: dialogue.URI(v, t), hash: t.Head.Hash, sound: t.Sound() && !v.Plan.Sync().Suspect, words: t.Words(), diverged: t.Diverged}
 	if dialogue.Owes(v, t) {
-		m.owedOn = v.Heard.Outdated(t).Seq
+		m.owedOn = v.Heard.OwedSince(t)
 	}
 	return m
 }
@@ -160,7 +160,8 @@ func (s *Session) notifyChanges() {
 		for _, t := range v.Plan.Topics() {
 			m := sight(v, t)
 			old := before[m.uri]
-			if m.hash == old.hash && m.sound == old.sound && m.diverged == old.diverged {
+			toldElsewhere := m.owedOn > old.owedOn && m.words.Same(old.words)
+			if m.hash == old.hash && m.sound == old.sound && m.diverged == old.diverged && !toldElsewhere {
 				present[m.uri] = old // an end date that passes notifies nobody
 				continue
 			}

@@ -79,7 +79,8 @@ func (t toolResult) encode() *mcp.CallToolResult {
 
 // result puts the reply's corrections and notes ahead of a tool's own text and fields.
 func (r reply) result(own toolResult) toolResult {
-	all := toolResult{text: r.Text(own.text), failed: own.failed, fields: map[string]any{"corrections": r.Corrections, "confirmed": r.Confirmed}}
+	// Hosts discard an error result, and would spend the corrections with it.
+	all := toolResult{text: r.Text(own.text), failed: own.failed && len(r.Corrections) == 0, fields: map[string]any{"corrections": r.Corrections, "confirmed": r.Confirmed}}
 	for key, value := range map[string]string{"speech": r.Speech(), "playbackId": r.playbackID} {
 		if value != "" {
 			all.fields[key] = value

@@ -59,6 +59,8 @@ type Options struct {
 	Replace bool
 	// Notice is how long running relays get to stop serving before anything is deleted.
 	Notice time.Duration
+	// Finish, if set, runs on the restored data before any relay may serve it.
+	Finish func(context.Context) error
 }
 
 // Restore makes the store hold the backup and nothing else. Until it returns
@@ -94,7 +96,10 @@ func (b *Backup) Restore(ctx context.Context, store backend.Backend, options Opt
 		case <-ctx.Done():
 		}
 	}
-	if err := b.fill(ctx, store); err != nil {
+	if err = b.fill(ctx, store); err == nil && options.Finish != nil {
+		err = options.Finish(ctx)
+	}
+	if err != nil {
 		return fmt.Errorf("%w; no relay will serve this store until restore --replace has finished", err)
 	}
 	return stamp.New(b.keys).Write(ctx, store)

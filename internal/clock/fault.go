@@ -1,6 +1,6 @@
 //go:build clockfault
 
-package device
+package clock
 
 import (
 	"os"
@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// wallFault lets tests set a running plugin's wall clock, which Go reads without
+// fault lets tests set a running program's wall clock, which Go reads without
 // libc and so cannot be faked from outside. Release builds leave it out.
-func wallFault() time.Duration {
+func fault() time.Duration {
 	data, _ := os.ReadFile(os.Getenv("UNSAY_CLOCK_FAULT_FILE"))
 	fault, _ := time.ParseDuration(strings.TrimSpace(string(data)))
 	return fault

@@ -1,0 +1,7 @@
+//go:build !clockfault
+
+package clock
+
+import "time"
+
+func fault() time.Duration { return 0 }
