@@ -106,8 +106,14 @@ func (c *clinic) history(topic string) []wire.Revision {
 // speaker enrols a real plugin, whose link to the relay the test can cut.
 func (c *clinic) speaker(label string, flags ...string) (*rigtest.Host, *rig.Proxy) {
 	c.t.Helper()
+	return c.device(label, "", flags...)
+}
+
+// device is speaker for a device whose owner is known.
+func (c *clinic) device(label string, whose wire.For, flags ...string) (*rigtest.Host, *rig.Proxy) {
+	c.t.Helper()
 	link, home := rigtest.Proxy(c.t, c.relay.Addr), c.t.TempDir()
-	invite := rigtest.Must(c.DeviceInvite(label, patientID, false))(c.t)
+	invite := rigtest.Must(c.DeviceInviteFor(label, patientID, whose))(c.t)
 	rigtest.Check(c.t, rig.Join(home, rigtest.Must(link.Invite(invite))(c.t)))
 	host := rigtest.StartHost(c.t, rig.HostConfig{Home: home, Flags: flags})
 	host.Sync()

@@ -17,9 +17,9 @@ func TestDemoStopsRetractsAndCorrectsAPollingHost(t *testing.T) {
 		`fictional`,
 		`Assistant Partial weight-bearing on the [^—]*— Physio`,
 		`Assistant Wait — don’t do that\..*“Partial weight-bearing on the operated leg\.”.*“Full weight-bearing as tolerated\.”`,
-		`\d ms to the stop`,
+		`\d ms to the stop.* Receipt Delivered: played to the end\. 2\.`,
 		`Assistant Full weight-bearing as tolerated\. [^—]* Physio \(meanwhile`,
-		`Assistant Wait — [^“]*about exercises.*“Do ten heel slides.*“Do five heel slides`,
+		`Assistant Wait — [^“]*about exercises.*“Do ten heel slides.*“Do five heel slides.* Receipt Given to the assistant`,
 	} {
 		if !regexp.MustCompile(pattern).MatchString(said) {
 			t.Errorf("nothing matches %s in:\n%s", pattern, &out)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/scripts/internal/rig"
+	"github.com/unsay/unsay/shared/wire"
 )
 
 const (
@@ -84,7 +85,22 @@ func changeMidSentence(ctx context.Context, w *ward, a *assistant) error {
 	}
 	a.transcript.turn("Measured", "From signing the change: %s to the stop, %s to the retraction.",
 		milliseconds(cutAt.Sub(change.at)), milliseconds(readyAt.Sub(change.at)))
-	return nothingOwed(a.Read(rig.Corrections))
+	return errors.Join(nothingOwed(a.Read(rig.Corrections)), w.showEvidence(ctx, a.transcript, weightTopic))
+}
+
+// showEvidence prints what the physio is shown, once no correction is owed.
+func (w *ward) showEvidence(ctx context.Context, t *transcript, topic string) error {
+	return rig.Until("the receipt for "+topic, func() bool {
+		all, err := w.physio.TopicReceipts(ctx, patientID, topic)
+		if err != nil || all[0].Status != wire.StatusDelivered {
+			return false
+		}
+		t.turn("Receipt", "%s", map[wire.Evidence]string{
+			wire.EvidencePlayed: "Delivered: played to the end.",
+			wire.EvidenceGiven:  "Given to the assistant, which does not report whether it spoke.",
+		}[all[0].Evidence])
+		return true
+	})
 }
 
 func confirmMidSentence(ctx context.Context, w *ward, a *assistant) error {
@@ -135,7 +151,7 @@ func changeBetweenCalls(ctx context.Context, w *ward, a *assistant) error {
 	if err := errors.Join(retracts(news, firstExercises, laterExercises), a.sayAll(ctx, news, nil)); err != nil {
 		return err
 	}
-	return nothingOwed(a.Call("whats_changed", nil))
+	return errors.Join(nothingOwed(a.Call("whats_changed", nil)), w.showEvidence(ctx, a.transcript, exercisesTopic))
 }
 
 // retracts checks that a reply opens with one retraction, from the old words to the new.

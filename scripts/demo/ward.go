@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/unsay/unsay/scripts/internal/rig"
+	"github.com/unsay/unsay/shared/wire"
 )
 
 // The fictional patient, and her plan after a hip replacement.
@@ -66,7 +67,7 @@ func (w *ward) open() (err error) {
 
 // addDevice enrols a device, launches its plugin and waits until it has the plan.
 func (w *ward) addDevice(label string, era rig.Era, flags ...string) (*rig.Host, error) {
-	invite, err := w.clinic.DeviceInvite(label, patientID, false)
+	invite, err := w.clinic.DeviceInviteFor(label, patientID, wire.ForPatient)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,13 @@
 package main
 
 import (
+	"bufio"
 	"errors"
+	"os"
+	"strings"
 	"time"
+
+	"golang.org/x/term"
 
 	"github.com/unsay/unsay/shared/client"
 	"github.com/unsay/unsay/shared/wire"
@@ -48,10 +53,36 @@ type inviteDeviceCmd struct {
 
 func (c *inviteDeviceCmd) Run(a *app) error {
 	req := wire.InviteRequest{Role: wire.Device, Patients: []string{string(c.Patient)}, Internal: c.Internal}
-	if c.For != nil {
-		req.For = *c.For
+	var err error
+	if req.For, err = c.whose(a); err != nil {
+		return err
 	}
-	return c.send(a, anyone, req)
+	if err := c.send(a, anyone, req); err != nil {
+		return err
+	}
+	if req.For == "" {
+		a.log.line("Without --for patient or --for carer, it counts as the patient's, and shares nothing that it tells them with their other devices.")
+	}
+	return nil
+}
+
+// whose asks only someone who can both see the question and answer it.
+func (c *inviteDeviceCmd) whose(a *app) (wire.For, error) {
+	if c.For != nil {
+		return *c.For, nil
+	}
+	if log, ok := a.log.w.(*os.File); !ok || !term.IsTerminal(int(log.Fd())) || !a.atTerminal() || a.json {
+		return "", nil
+	}
+	a.log.line("Whose device is it? A carer's never counts as telling the patient. Type patient, carer or skip:")
+	typed, _ := a.interruptibly(func() (string, error) { return bufio.NewReader(a.in).ReadString('\n') })
+	switch whose := wire.For(strings.ToLower(strings.TrimSpace(typed))); whose {
+	case wire.ForPatient, wire.ForCarer:
+		return whose, nil
+	case "skip": // a relay of the first release cannot be told
+		return "", nil
+	}
+	return "", errors.New("that is neither patient nor carer, so no invite was made; run it again with --for patient or --for carer")
 }
 
 func (f inviteFlags) send(a *app, roles []wire.Role, req wire.InviteRequest) error {
@@ -68,7 +99,7 @@ func (f inviteFlags) send(a *app, roles []wire.Role, req wire.InviteRequest) err
 	}
 	use := "Open it in a browser, or give it to unsayctl join."
 	if req.Role == wire.Device {
-		use = "Give it to unsay join, on the patient's device."
+		use = "Give it to unsay join, on the device."
 	}
 	a.log.line("This invite works once, until %s. %s", when(invite.ExpiresAt, time.Local), use)
 	return nil

@@ -44,24 +44,30 @@ type memberArg struct {
 // change makes a change to the member that was named.
 func (m memberArg) change(a *app, roles []wire.Role, change wire.MemberChange) (wire.Member, error) {
 	return ask(a, roles, func(relay *client.Client) (wire.Member, error) {
-		members, err := relay.Members(a.ctx)
-		if err == nil {
-			change.Member, err = findMember(members, m.Member)
-		}
+		member, err := m.find(a, relay)
 		if err != nil {
-			return wire.Member{}, err
+			return member, err
 		}
+		change.Member = member.ID
 		return relay.ChangeMember(a.ctx, change)
 	})
 }
 
-// findMember returns the id that typed names. An id wins over a label, so that
+func (m memberArg) find(a *app, relay *client.Client) (wire.Member, error) {
+	members, err := relay.Members(a.ctx)
+	if err != nil {
+		return wire.Member{}, err
+	}
+	return findMember(members, m.Member)
+}
+
+// findMember returns the member that typed names. An id wins over a label, so that
 // nobody can stand in for another member by taking their id as a label.
-func findMember(members []wire.Member, typed string) (string, error) {
+func findMember(members []wire.Member, typed string) (wire.Member, error) {
 	var named []wire.Member
 	for _, m := range members {
 		if m.ID == strings.TrimSpace(typed) {
-			return m.ID, nil
+			return m, nil
 		}
 		if strings.EqualFold(strings.Join(strings.Fields(m.Label), " "), strings.Join(strings.Fields(typed), " ")) {
 			named = append(named, m)
@@ -73,13 +79,13 @@ func findMember(members []wire.Member, typed string) (string, error) {
 	}
 	switch len(named) {
 	case 0:
-		return "", hinted(fmt.Errorf("no member that you manage has the id or label %q", typed), "Run unsayctl members to see them.")
+		return wire.Member{}, hinted(fmt.Errorf("no member that you manage has the id or label %q", typed), "Run unsayctl members to see them.")
 	case 1:
-		return named[0].ID, nil
+		return named[0], nil
 	}
 	f := &failure{err: fmt.Errorf("%d members have the label %q, so nothing was changed; use one of these ids", len(named), typed)}
 	for _, m := range named {
 		f.next = append(f.next, fmt.Sprintf("  %s  %s for %s, joined %s", m.ID, m.Role, patientsOf(m), when(m.JoinedAt, time.Local)))
 	}
-	return "", f
+	return wire.Member{}, f
 }

@@ -27,7 +27,7 @@ func (overdueCmd) Run(a *app) error {
 			out.line("Nothing is overdue.")
 			return
 		}
-		out.line("Telephone about %s, then run unsayctl handled PATIENT TOPIC.", count(len(deliveries), "change"))
+		out.line("Telephone about %s.", count(len(deliveries), "change"))
 		for i, d := range deliveries {
 			if i == 0 || d.Patient != deliveries[i-1].Patient {
 				out.line("")

@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/unsay/unsay/shared/client"
 	"github.com/unsay/unsay/shared/wire"
@@ -36,52 +38,66 @@ func (c *receiptsCmd) Run(a *app) error {
 	})
 }
 
-var statusMeaning = map[wire.Status]string{
-	wire.StatusDiverged:    "a device holds words that the relay has lost",
-	wire.StatusNoDevice:    "the patient has no device",
-	wire.StatusNotReceived: "a device has not received it",
-	wire.StatusOwed:        "a correction is still owed",
-	wire.StatusNotTold:     "it is on every device, but nobody has been told",
-	wire.StatusDelivered:   "given out, and no correction is owed",
-	wire.StatusSuperseded:  "a later version has replaced it",
-}
-
-var receiptMeaning = map[wire.ReceiptState]string{
-	wire.Pending:     "not received",
-	wire.Received:    "on the device",
-	wire.NotTold:     "on the device; never asked about",
-	wire.NotNeeded:   "already had these words",
-	wire.Given:       "handed to the assistant; playback not reported",
-	wire.Played:      "played to the end",
-	wire.Interrupted: "cut short",
-	wire.Superseded:  "replaced before it was given",
-	wire.Diverged:    "holds other words",
-}
-
 func (p printer) delivery(d wire.Delivery) {
 	zone := zoneOf(d.Timezone)
-	status := strings.ReplaceAll(string(d.Status), "_", " ")
+	name, meaning := headline(d)
 	if d.Overdue {
-		status = "OVERDUE, " + status
+		name = "OVERDUE, " + name
 	}
-	p.line("%s version %d: %s (%s)", d.Topic, d.Version, status, statusMeaning[d.Status])
+	p.line("%s version %d: %s (%s)", d.Topic, d.Version, name, meaning)
 	if !d.ChangedAt.IsZero() {
 		p.line("  Words by %s, changed %s", d.Author, when(d.ChangedAt, zone))
 	}
 	for _, r := range d.Receipts {
-		meaning := cmp.Or(receiptMeaning[r.State], "see a newer unsayctl")
-		if r.Owed {
-			meaning += "; a correction is owed"
+		who := listenerName(r.Label, r.Listener)
+		if r.For == wire.ForCarer {
+			who += " (a carer's device)"
 		}
-		p.line("  - %s", strings.TrimSpace(listenerName(r.Label, r.Listener)+": "+string(r.State)+" ("+meaning+") "+when(r.At, zone)))
+		p.line("  - %s", strings.TrimSpace(who+": "+rowMeaning(r)+" "+when(r.At, zone)))
 	}
-	if d.Handled != nil {
-		p.line("  Handled by %s, %s", d.Handled.By, when(d.Handled.At, zone))
-		p.quote(d.Handled.Note)
+	p.calls(d, zone)
+	if d.Status != wire.StatusSuperseded {
+		p.advice(d, zone)
 	}
-	if len(d.Diverged) > 0 {
+}
+
+func (p printer) calls(d wire.Delivery, zone *time.Location) {
+	calls := d.Calls
+	// In a history, the call that stands may be listed under the version that was re-confirmed.
+	if d.Handled != nil && !slices.ContainsFunc(calls, func(c wire.Call) bool { return c.At.Equal(d.Handled.At) }) {
+		calls = append([]wire.Call{{Handled: *d.Handled}}, calls...)
+	}
+	for _, c := range calls {
+		lapse := ""
+		if c.Lapsed != "" {
+			lapse = " (no longer counts: " + cmp.Or(lapseMeaning[c.Lapsed], string(c.Lapsed)) + ")"
+		}
+		p.line("  Handled by %s, %s%s", c.By, when(c.At, zone), lapse)
+		p.quote(c.Note)
+	}
+}
+
+// advice says what to do about a current revision.
+func (p printer) advice(d wire.Delivery, zone *time.Location) {
+	warned := map[string]bool{}
+	for _, r := range d.Receipts {
+		if !r.CopiedAt.IsZero() && !r.Revoked && !warned[r.Device] {
+			warned[r.Device] = true
+			p.line("  WARNING: two copies of %s were found running, %s. Someone else may have the plan, and an offline copy can give old words unseen.", r.Label, when(r.CopiedAt, zone))
+			p.line("  Run unsayctl revoke %s, then give each real device an invite of its own.", r.Device)
+		}
+	}
+	if d.Unconfirmed {
+		p.line("  The relay was restored from a backup, so the patient may have been told something else since. Have each device switched on.")
+	}
+	switch {
+	case len(d.Diverged) > 0:
 		p.divergences(d.Diverged, zone)
 		p.line(adviceOnDivergence)
+	case d.Overdue && d.Handled != nil:
+		p.line("  The end date has changed since the call. Tell them the new one, then run unsayctl handled %s %s.", d.Patient, d.Topic)
+	case d.Overdue:
+		p.line("  Telephone the patient, then run unsayctl handled %s %s.", d.Patient, d.Topic)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 type waitFlags struct {
-	Wait        bool          `help:"Follow the change. Exit 0 once it is delivered, and 3 if it is published but not delivered."`
+	Wait        bool          `help:"Follow the change. Exit 0 once it is given out with no correction owed, and 3 if it is published but not that."`
 	WaitTimeout time.Duration `default:"1m" help:"How long --wait follows it."`
 }
 
@@ -33,7 +33,7 @@ func (a *app) await(relay *client.Client, claims record.Claims, mine wire.Publis
 
 	var seen *wire.Delivery
 	var verdict error
-	settled := false
+	settled, waitingOn := false, ""
 	err := a.retry(limit, func() (again bool, err error) {
 		all, err := relay.Receipts(ctx, claims.Patient)
 		if err != nil {
@@ -43,6 +43,7 @@ func (a *app) await(relay *client.Client, claims record.Claims, mine wire.Publis
 		if i := slices.IndexFunc(all, func(d wire.Delivery) bool { return d.Topic == claims.Topic }); i >= 0 {
 			d = all[i]
 		}
+		_, meaning := headline(d)
 		switch {
 		case d.Hash != mine.Hash && d.Version <= mine.Version:
 			verdict, seen = fail(exitUnknown, "the relay no longer holds it; check unsayctl history, and publish it again"), nil
@@ -50,14 +51,14 @@ func (a *app) await(relay *client.Client, claims record.Claims, mine wire.Publis
 			// A later re-confirmation leaves ChangedAt alone, and is followed in its place.
 			verdict, seen = fail(exitNotDelivered, "%s changed it again (version %d) before it was seen delivered; check unsayctl history", d.Author, d.Version), nil
 		case d.Status == wire.StatusNoDevice, d.Status == wire.StatusDiverged:
-			verdict, seen = fail(exitNotDelivered, "not delivered: %s", statusMeaning[d.Status]), &d
+			verdict, seen = fail(exitNotDelivered, "not delivered: %s", meaning), &d
 		case d.Status == wire.StatusDelivered:
 			seen = &d
 		default:
-			if seen == nil || seen.Status != d.Status {
-				a.log.line("Waiting: %s.", statusMeaning[d.Status])
+			if meaning != waitingOn {
+				a.log.line("Waiting: %s.", meaning)
 			}
-			seen = &d
+			seen, waitingOn = &d, meaning
 			return true, nil
 		}
 		settled = true
@@ -68,12 +69,12 @@ func (a *app) await(relay *client.Client, claims record.Claims, mine wire.Publis
 	case err != nil || seen == nil:
 		verdict = fail(exitNotDelivered, "its delivery could not be checked: %v", err)
 	default:
-		verdict = fail(exitNotDelivered, "not delivered yet: %s", statusMeaning[seen.Status])
+		verdict = fail(exitNotDelivered, "not delivered yet: %s", waitingOn)
 	}
 	if seen != nil && !a.json {
 		a.out.delivery(*seen)
 	}
-	if f, ok := errors.AsType[*failure](verdict); ok && seen != nil {
+	if f, ok := errors.AsType[*failure](verdict); ok && seen != nil && (seen.Handled == nil || seen.Overdue) {
 		f.next = []string{fmt.Sprintf("If it cannot wait, telephone the patient, then run unsayctl handled %s %s.", claims.Patient, claims.Topic)}
 	}
 	return seen, verdict

@@ -80,6 +80,11 @@ func (c *Clinic) DeviceInvite(label, patient string, internal bool) (string, err
 	return c.invite(wire.InviteRequest{Role: wire.Device, Label: label, Patients: []string{patient}, Internal: internal})
 }
 
+// DeviceInviteFor is DeviceInvite for a device whose owner is known.
+func (c *Clinic) DeviceInviteFor(label, patient string, whose wire.For) (string, error) {
+	return c.invite(wire.InviteRequest{Role: wire.Device, Label: label, Patients: []string{patient}, For: whose})
+}
+
 // NewAuthor enrols an author.
 func (c *Clinic) NewAuthor(label string, patients ...string) (*Author, error) {
 	link, err := c.AuthorInvite(label, patients...)

@@ -1,72 +1,62 @@
-// How far a change has got, in words that claim no more than the receipts do.
+// Shows how far a change has got, and records a call.
 import { patientPath } from "./api.js";
 import { ask } from "./dialog.js";
 import { h } from "./dom.js";
+import { lapses, rowMeaning, standing } from "./evidence.js";
 import { listenerName, moment, topicName } from "./format.js";
 import { forPatient, instruction } from "./patient.js";
 import { badge, field, hint, notice } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
 /** @import { Child } from "./dom.js" */
-/** @import { Tone } from "./widgets.js" */
 
-/** @type {Record<Wire.Status, [Tone, string, string]>} */
-const statuses = {
-  diverged: ["danger", "Device disagrees", "A device holds words that the relay has lost, and will not move on until an author decides."],
-  no_device: ["warn", "No device", "This patient has no device, so Unsay cannot tell them."],
-  not_received: ["warn", "Not received", "A device has not received this. It may be switched off or offline, and may still give earlier words."],
-  owed: ["warn", "Not corrected yet", "The patient may still be following the earlier words."],
-  not_told: ["plain", "Not told yet", "It is on the device, but nobody has asked about it."],
-  delivered: ["good", "Delivered", ""],
-  superseded: ["plain", "Replaced", ""],
-};
-
-/** @type {Record<Wire.ReceiptState, string>} */
-const receipts = {
-  pending: "Pending: not received",
-  received: "Received, not said yet",
-  not_told: "Received, never asked about",
-  not_needed: "Already had these words",
-  given: "Given to the assistant, which does not report playback",
-  played: "Played to the end",
-  interrupted: "Cut short while playing",
-  superseded: "Replaced before it was said",
-  diverged: "Holds different words",
-};
-
-/** @param {Wire.Delivery} delivery @returns {[Tone, string, string]} */
-export function standing(delivery) {
-  const [tone, name, meaning] = statuses[delivery.status] ?? ["warn", delivery.status, ""];
-  if (delivery.overdue) return ["danger", name, meaning];
-  const states = delivery.receipts.map((receipt) => receipt.state);
-  if (delivery.status === "delivered" && states.includes("given") && !states.includes("played")) return [tone, "Given to the assistant", ""];
-  return [delivery.handled && tone === "warn" ? "plain" : tone, name, meaning];
+/** @param {{for?: string}} device */
+export function carerBadge(device) {
+  return device.for === "carer" && badge("plain", "Carer’s device");
 }
 
-/** Who was told, and when. @param {Wire.Delivery} delivery @param {string} zone */
-export function receiptList({ receipts: states, handled }, zone) {
-  return (states.length > 0 || handled) && h("ul", { class: "receipts" },
-    states.map((receipt) => h("li", {},
-      h("strong", {}, listenerName(receipt)), " ",
-      h("span", {}, receipts[receipt.state] ?? receipt.state, receipt.owed && ". A correction is owed"), " ",
-      receipt.at && h("span", { class: "hint" }, moment(receipt.at, zone)))),
-    handled && h("li", {},
-      h("strong", {}, handled.by), " ",
-      h("span", {}, "Told the patient directly", handled.note && `: “${handled.note}”`), " ",
-      h("span", { class: "hint" }, moment(handled.at, zone))));
+/** Who was told, and when: by each device, then in each call. @param {Wire.Delivery} delivery @param {string} zone */
+export function receiptList({ receipts, handled, calls = [] }, zone) {
+  // In a history, the call that stands may be listed under the version that was re-confirmed.
+  /** @type {Wire.Call[]} */
+  const told = handled && !calls.some((call) => call.at === handled.at) ? [handled, ...calls] : calls;
+  return receipts.length + told.length > 0 && h("ul", { class: "receipts" },
+    receipts.map((row) => h("li", {},
+      h("strong", {}, listenerName(row)), " ", carerBadge(row), " ",
+      h("span", {}, rowMeaning(row)), " ",
+      row.at && h("span", { class: "hint" }, moment(row.at, zone)))),
+    told.map((call) => h("li", {},
+      h("strong", {}, call.by), " ",
+      h("span", {}, "Told the patient directly", call.note && `: “${call.note}”`), " ",
+      h("span", { class: "hint" }, moment(call.at, zone)), " ",
+      call.lapsed && h("em", {}, `No longer counts: ${lapses[call.lapsed] ?? call.lapsed}.`))));
 }
 
 /** @param {Wire.Delivery | undefined} delivery Absent while the receipts lag the plan. @param {string} zone @param {Child} [remedy] */
 export function deliveryPanel(delivery, zone, remedy) {
   const [tone, name, meaning] = delivery ? standing(delivery) : /** @type {const} */ (["plain", "Delivery not known yet", ""]);
+  const caveats = [
+    delivery?.unconfirmed && "The relay was restored from a backup, and a device has not reported since, so the patient may have been told something else. Have it switched on, or telephone.",
+    delivery?.overdue && delivery.handled && delivery.status !== "diverged" && "The end date has changed since the call. Tell them the new one.",
+  ];
   return h("div", { class: `delivery ${tone}`, "data-key": "delivery" },
     h("p", { role: "status", class: "standing" },
       delivery?.overdue && badge("danger", "Overdue: telephone the patient"), " ",
       badge(tone, name), " ",
-      delivery?.handled && badge("good", "Handled"), " ",
-      h("span", { "data-key": "meaning" }, meaning)),
+      delivery?.handled && !delivery.overdue && badge("good", "Handled"), " ",
+      h("span", { "data-key": "meaning" }, [meaning, ...caveats].filter(Boolean).join(" "))),
     delivery && receiptList(delivery, zone),
     remedy);
+}
+
+/** Warns of each device whose home was found running twice. @param {Wire.Delivery[]} deliveries @param {string} zone @param {Child} [remedy] */
+export function copyWarnings(deliveries, zone, remedy) {
+  const copied = new Map(deliveries.flatMap(({ receipts }) => receipts).filter((row) => row.copiedAt && !row.revoked).map((row) => [row.device, row]));
+  if (copied.size === 0) return false;
+  return h("div", { "data-key": "copies" }, notice("danger", "Two copies of one device were found running",
+    [...copied.values()].map(({ label, copiedAt = "" }) => h("p", {}, h("strong", {}, label), `, on ${moment(copiedAt, zone)}.`)),
+    h("p", {}, "Its folder was copied, so someone else may have the plan, and a copy that is offline can give old words unseen. Revoke it, then give each real device an invite of its own."),
+    remedy));
 }
 
 /** Both wordings. @param {Wire.Divergence[]} diverged @param {Wire.Revision | undefined} current @param {string} zone */

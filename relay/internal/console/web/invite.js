@@ -14,7 +14,7 @@ import { actions, button, choice, field, hint, input, notice } from "./widgets.j
 const kinds = {
   device: {
     title: "Invite a device", label: "Name of the device", help: "Such as Kitchen speaker.",
-    next: "On the patient’s device, give this link to “unsay join”, or paste it where the assistant asks for an invite.",
+    next: "On the device, give this link to “unsay join”, or paste it where the assistant asks for an invite.",
   },
   author: {
     title: "Invite an author", label: "What the patient calls them", help: "It is spoken: “Your physio changed it just now.”",
@@ -52,16 +52,22 @@ export function askInvite(session, role, patient) {
   const kind = kinds[role];
   const label = input("label", { required: true });
   const internal = input("internal", { type: "checkbox" });
+  const patients = input("for", { type: "radio", required: true });
+  const carers = input("for", { type: "radio", required: true });
+  const whose = () => (patients.checked ? "patient" : carers.checked ? "carer" : undefined);
   ask({
     title: kind.title,
     body: [
       field(kind.label, label, kind.help),
+      role === "device" && h("fieldset", { class: "choices" }, h("legend", {}, "Whose device is it?"),
+        choice("The patient’s. Their devices share what they have told them.", patients),
+        choice("A carer’s. It is corrected too, but never counts as telling the patient.", carers)),
       role === "device" && choice("Also send this device the internal notes.", internal),
       patient && forPatient(patient),
     ],
     verb: "Make the invite",
     act: () => /** @type {Promise<Wire.Invitation>} */ (session.client.post("invites",
-      { role, label: label.value.trim(), patients: patient && [patient.id], internal: internal.checked, qr: true })),
+      { role, label: label.value.trim(), patients: patient && [patient.id], for: whose(), internal: internal.checked, qr: true })),
     done: (invitation) => showInvitation(invitation, role, label.value.trim(), patient),
   });
 }

@@ -1,7 +1,7 @@
 // Every patient this browser may see, with those who need something first.
-import { standing } from "../delivery.js";
 import { ask } from "../dialog.js";
 import { h } from "../dom.js";
+import { standing } from "../evidence.js";
 import { ago, born, count, topicName } from "../format.js";
 import { live } from "../live.js";
 import { href } from "../navigation.js";

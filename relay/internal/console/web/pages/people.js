@@ -1,13 +1,14 @@
 // Members, for the whole relay or for one patient: inviting, granting, revoking, and erasing the patient.
 import { patientPath } from "../api.js";
+import { carerBadge, copyWarnings } from "../delivery.js";
 import { ask } from "../dialog.js";
 import { h } from "../dom.js";
-import { day, nameAndBirth } from "../format.js";
+import { day, nameAndBirth, topicName } from "../format.js";
 import { askInvite } from "../invite.js";
 import { live } from "../live.js";
 import { href } from "../navigation.js";
 import { forPatient, patientBanner } from "../patient.js";
-import { action, actions, badge, button, field, heading, hint, input, notice } from "../widgets.js";
+import { action, actions, badge, button, field, heading, hint, input, notice, reason } from "../widgets.js";
 
 /** @import { Client } from "../api.js" */
 /** @import { Child } from "../dom.js" */
@@ -16,16 +17,38 @@ const REFRESH_MS = 3000;
 
 /** @type {Record<Wire.Role, string>} */
 const afterRevoking = {
-  device: "Once it is online it deletes the plan, and sends the patient to their care team. Until then it can still repeat what it holds, so tell the patient.",
+  device: "Once it is online it deletes the plan, and sends the patient to their care team. Until then it can still repeat what it holds, so tell the patient. It can no longer take back any words that it has already given.",
   author: "They can no longer read or publish anything. What they published still stands.",
   admin: "They can no longer read or manage anything.",
 };
 
+/** What revoking a device would leave undone. A failure to find out must not stop it being revoked. @param {Client} client @param {Wire.Member} device */
+async function debts(client, device) {
+  let deliveries;
+  try {
+    deliveries = await client.deliveries(device.patients[0] ?? "");
+  } catch (error) {
+    return [notice("warn", "Could not check what it still owes", h("p", {}, `${reason(error)} Look at the care plan afterwards.`))];
+  }
+  /** @param {(row: Wire.DeviceState) => boolean} is */
+  const topics = (is) => deliveries.filter(({ receipts }) => receipts.some((row) => row.device === device.id && is(row))).map(({ title, topic }) => title ?? topicName(topic));
+  const owed = topics((row) => row.owed);
+  const behind = topics((row) => row.state === "pending" || row.state === "diverged").filter((topic) => !owed.includes(topic));
+  return [
+    owed.length > 0 && notice("danger", `It still owes a correction on: ${owed.join(", ")}`,
+      h("p", {}, `Once revoked it cannot give it. Let it speak first, or tell the ${device.for ?? "patient"} yourself.`)),
+    behind.length > 0 && notice("warn", `It does not have the latest version of: ${behind.join(", ")}`,
+      h("p", {}, "It may have given earlier words that it has not reported.")),
+  ];
+}
+
 /** @param {Client} client @param {Wire.Member} member @param {Child} whose @param {() => unknown} done */
-function askRevoke(client, member, whose, done) {
+async function askRevoke(client, member, whose, done) {
+  const warnings = member.role === "device" && await debts(client, member);
+  if (document.querySelector("dialog[open]")) return; // a second click while that was fetched
   ask({
     title: `Revoke ${member.label}?`,
-    body: [h("p", {}, `${afterRevoking[member.role]} Coming back takes a new invite.`), whose],
+    body: [h("p", {}, `${afterRevoking[member.role]} Coming back takes a new invite.`), warnings, whose],
     verb: "Revoke access", danger: true, done,
     act: () => client.post("members", { member: member.id, action: "revoke" }),
   });
@@ -87,6 +110,8 @@ export async function peoplePage({ session, signal, params }) {
       h("div", {},
         h("p", { class: "badges" }, h("strong", {}, member.label), " ",
           [admin, author].some((own) => own?.member.id === member.id) && badge("plain", "This browser"),
+          member.for === "patient" && badge("plain", "Patient’s device"), carerBadge(member),
+          member.role === "device" && !member.for && badge("plain", "Counts as the patient’s"),
           member.internal && badge("plain", "Gets internal notes")),
         !patient && granted.map((each) => h("p", {}, h("a", { href: href("patients", each.id, "people") }, nameAndBirth(each)))),
         hint(`Joined on ${day(member.joinedAt)} · Member ${member.id}`)),
@@ -96,7 +121,9 @@ export async function peoplePage({ session, signal, params }) {
   }
 
   return live(signal, REFRESH_MS, async (refresh) => {
-    const everyone = await client.members();
+    const [everyone, copies] = await Promise.all([client.members(), patient && client.deliveries(patient.id).then(
+      (deliveries) => copyWarnings(deliveries, patient.timezone),
+      (error) => notice("warn", "Could not check for copied devices", h("p", {}, reason(error))))]);
     const members = everyone
       .filter((member) => !patient || member.patients.includes(patient.id))
       .sort((a, b) => Number(!!a.revokedAt) - Number(!!b.revokedAt) || a.joinedAt.localeCompare(b.joinedAt));
@@ -123,6 +150,7 @@ export async function peoplePage({ session, signal, params }) {
       heading(admin ? "Devices and authors" : "Their devices"),
       !members.some((member) => member.role === "device" && !member.revokedAt)
         && notice("warn", "No device", h("p", {}, "Until one joins, nothing that you publish reaches this patient.")),
+      copies,
       group("device", "Devices", invite("device", "Invite a device")),
       admin && [
         group("author", "Authors", invite("author", "Invite an author"),

@@ -1,7 +1,8 @@
 // One patient's instructions, each with how far it has got.
-import { askHandled, deliveryPanel, divergence } from "../delivery.js";
+import { askHandled, copyWarnings, deliveryPanel, divergence } from "../delivery.js";
 import { h } from "../dom.js";
 import { drafts } from "../drafts.js";
+import { standing } from "../evidence.js";
 import { ago, topicName } from "../format.js";
 import { becomeAuthor } from "../invite.js";
 import { live } from "../live.js";
@@ -42,7 +43,7 @@ export function planPage({ session, signal, params }) {
     const arrived = params.topic === topic;
     /** @param {string[]} mode */
     const to = (...mode) => href("patients", id, "topics", topic, ...mode);
-    const untold = revision && delivery && !delivery.handled && delivery.status !== "delivered" && diverged.length === 0;
+    const untold = revision && delivery && standing(delivery)[0] !== "good" && diverged.length === 0;
     const active = revision?.state === "active";
     return h("article", { class: `card stack topic ${internal ? "internal" : ""}`, "data-key": topic },
       h("header", {}, h("h2", { tabindex: -1, "data-arrive": arrived }, about), revision && stateBadges(revision)),
@@ -69,6 +70,7 @@ export function planPage({ session, signal, params }) {
       patientBanner(patient, "Care plan"),
       heading("Care plan", author && action("New instruction", href("patients", id, "new"), { kind: "primary" })),
       !author && session.admin && becomeAuthor(session, patient),
+      copyWarnings(deliveries, patient.timezone, actions(action("Open their devices", href("patients", id, "people")))),
       draftNotice("new"),
       lost.map((delivery) => card(patient, delivery.topic, undefined, delivery, refresh)),
       cards.length > 0 ? cards : h("p", { class: "card" }, "There are no instructions yet."),
