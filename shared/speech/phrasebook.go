@@ -88,6 +88,16 @@ const (
 	CannotRecord   Phrase = "I can’t give you that instruction now, because this device can’t save a record of it. Please ask your care team. Whoever looks after this device should check that its disk is not full."
 )
 
+// Notes in a reply's text, which a model may pass on.
+const (
+	Withdrawn         Phrase = "The instruction about {topic} was withdrawn on {date} and not replaced."
+	WithdrawnWithNote Phrase = "The instruction about {topic} was withdrawn on {date}, with a note."
+	Ended             Phrase = "The instruction about {topic} ended on {date} and no longer applies."
+	Revoked           Phrase = "This device’s access to the care plan has been revoked, so I can’t give or check any instructions. Please ask your care team."
+	NotSetUp          Phrase = "I can’t give or check any instructions, so please ask your care team. To set me up, run “unsay join INVITE” with their invite: {cause}."
+	Broken            Phrase = "I can’t give or check any instructions now, so please ask your care team. “unsay doctor” may help: {cause}."
+)
+
 // Plain terms.
 const (
 	plainNone        Phrase = "In plain terms, you are not allowed to put any weight on {leg}."

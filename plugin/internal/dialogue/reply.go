@@ -16,6 +16,7 @@ import (
 type Correction struct {
 	URI        string `json:"uri"`
 	Retraction string `json:"retraction"`
+	Spoken     string `json:"spoken"` // Retraction as a voice should get it
 
 	Topic    replica.Topic `json:"-"`
 	Previous heard.Serving `json:"-"` // the newest words that it takes back
@@ -71,7 +72,9 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 	for i, draft := range drafts {
 		// "What I just told you" must come first, while it still points at the last thing said.
 		draft.Withheld, draft.Last = !recorded, draft.Last && !d.movedOnFrom(draft.Topic)
-		if r.Corrections[i].Retraction = draft.Retraction(); draft.Last {
+		draft.Title = carried[i].Head.Title
+		said := draft.Say()
+		if r.Corrections[i].Retraction, r.Corrections[i].Spoken = said.Text, said.Spoken; draft.Last {
 			first = i
 		}
 	}
@@ -79,7 +82,8 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 		r.Corrections[0], r.Corrections[first] = r.Corrections[first], r.Corrections[0]
 	}
 	if warns {
-		r.Corrections = append(r.Corrections, Correction{URI: CorrectionsURI, Retraction: gapWarning})
+		warning := speech.RecordDamaged.Say()
+		r.Corrections = append(r.Corrections, Correction{URI: CorrectionsURI, Retraction: warning.Text, Spoken: warning.Spoken})
 	}
 	switch {
 	case r.Serving != "":
@@ -174,17 +178,19 @@ func (r *Reply) Text(body string) string {
 }
 
 // Answer returns the asked topic's words as they are to be said.
-func (r *Reply) Answer() string {
+func (r *Reply) Answer() string { return r.answer().Text }
+
+func (r *Reply) answer() speech.Line {
 	t := r.asked
 	switch {
 	case r.Plan.Sync().Suspect || !t.Held():
-		return ""
+		return speech.Line{}
 	case r.withheld:
-		return cannotRecord
+		return speech.CannotRecord.Say()
 	case t.Words().State == record.Active && (r.internal() || endedByOwnClock(r.View, t)):
-		return t.Head.Text // with no gloss
+		return speech.Verbatim(t.Head.Text) // with no gloss
 	}
-	return speech.Answer(t.ID, t.Words(), t.Head.EndsAt, r.Now, r.Zone)
+	return speech.SayAnswer(Name(t), t.Words(), t.Head.EndsAt, r.Now, r.Zone)
 }
 
 // Instruction returns the answer with its source, for the text.
@@ -199,23 +205,26 @@ func (r *Reply) Instruction() string {
 func (r *Reply) Gives() bool { return r.asked.Held() && !r.withheld }
 
 // Speech returns exactly what to say aloud, which may be nothing.
-func (r *Reply) Speech() string {
-	parts := []string{r.Retractions(" ")}
-	if parts[0] == "" && (r.asked.ID == "" || r.internal()) {
-		return ""
+func (r *Reply) Speech() speech.Line {
+	if len(r.Corrections) == 0 && (r.asked.ID == "" || r.internal()) {
+		return speech.Line{}
+	}
+	var parts []speech.Line
+	for _, c := range r.Corrections {
+		parts = append(parts, speech.Line{Text: c.Retraction, Spoken: c.Spoken})
 	}
 	for _, n := range r.notes {
 		if !n.unspoken {
 			parts = append(parts, n.sentence)
 		}
 	}
-	if answer := r.Answer(); answer != "" && !r.internal() && r.Correction(r.asked.ID) == nil {
+	if answer := r.answer(); answer.Text != "" && !r.internal() && r.Correction(r.asked.ID) == nil {
 		if len(r.Corrections) > 0 {
-			answer = "Now, about " + speech.TopicName(r.asked.ID) + ": " + answer
+			answer = speech.NowAbout.With(speech.Verbatim(Name(r.asked)), answer)
 		}
 		parts = append(parts, answer)
 	}
-	return Join(" ", parts...)
+	return speech.Join(parts...)
 }
 
 // Glosses returns the glosses that go with t's words.
@@ -225,6 +234,9 @@ func (r *Reply) Glosses(t replica.Topic) []speech.Gloss {
 	}
 	return speech.Glosses(t.Words())
 }
+
+// Name is what a listener hears t called.
+func Name(t replica.Topic) string { return speech.Name(t.ID, t.Head.Title) }
 
 // Audible returns the words that a reply gives. Ended ones are never among them.
 func Audible(w speech.Words) string {

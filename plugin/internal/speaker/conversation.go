@@ -239,19 +239,22 @@ func (c *conversation) answer(ctx context.Context) error {
 func (c *conversation) play(ctx context.Context, r reply) (finished bool, err error) {
 	outcome := notStarted
 	if !c.overtaken() {
-		outcome, err = c.say(ctx, r.Speech)
+		outcome, err = c.say(ctx, r)
 	}
 	c.unreported = &report{r.PlaybackID, outcome}
 	return outcome == played, err
 }
 
-func (c *conversation) say(ctx context.Context, text string) (outcome, error) {
+func (c *conversation) say(ctx context.Context, r reply) (outcome, error) {
 	speaking, stop := context.WithCancel(ctx)
 	defer stop()
 	var began bool
 	done := make(chan error)
 	go func() {
-		done <- c.Voice.Say(speaking, text, func(words string) {
+		done <- c.Voice.Say(speaking, r.Spoken, func(words string) {
+			if words == r.Spoken { // beside a real voice, the screen has the clinician's own spelling
+				words = r.Speech
+			}
 			c.Screen.say(words, !began)
 			began = true
 		})
@@ -310,9 +313,10 @@ func (c *conversation) showMenu(ctx context.Context) error {
 	}
 	// A correction that leads the list is said by itself, from a read of its own.
 	c.unreported, c.due = &report{r.PlaybackID, notStarted}, len(r.Corrections) > 0 && r.PlaybackID != ""
-	show := c.wantsMenu
+	show, titles := c.wantsMenu, map[string]string{}
 	c.wantsMenu, c.staleMenu = false, false
 	for _, t := range r.Topics {
+		titles[t.Topic] = t.Title
 		if t.Audience != "assistant" && !slices.Contains(c.topics, t.Topic) {
 			c.topics, show = append(c.topics, t.Topic), true
 		}
@@ -324,7 +328,7 @@ func (c *conversation) showMenu(ctx context.Context) error {
 	case len(c.topics) > 0:
 		c.Screen.note("Type a topic or its number. Enter stops the voice, and Ctrl-C quits.")
 		for i, topic := range c.topics {
-			c.Screen.note(fmt.Sprintf("%3d  %s", i+1, speech.TopicName(topic)))
+			c.Screen.note(fmt.Sprintf("%3d  %s", i+1, speech.Name(topic, titles[topic])))
 		}
 	case r.Confirmed:
 		c.Screen.note("The care plan has no instructions yet.")

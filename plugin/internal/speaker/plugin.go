@@ -43,13 +43,14 @@ type correction struct{ URI string }
 // reply is a tool's structuredContent, as far as this host needs it.
 type reply struct {
 	Speech      string
+	Spoken      string
 	PlaybackID  string
 	Corrections []correction
 	Confirmed   bool
 	Error       string
 	URI         string
 	Audience    string
-	Topics      []struct{ Topic, Audience string }
+	Topics      []struct{ Topic, Title, Audience string }
 }
 
 func (r reply) corrects(uri string) bool { return slices.Contains(r.Corrections, correction{uri}) }
@@ -135,6 +136,7 @@ func (p *plugin) call(ctx context.Context, tool string, arguments map[string]any
 func (p *plugin) corrections(ctx context.Context) (reply, error) {
 	var meta struct {
 		Speech      string       `json:"unsay/speech"`
+		Spoken      string       `json:"unsay/spoken"`
 		PlaybackID  string       `json:"unsay/playbackId"`
 		Corrections []correction `json:"unsay/corrections"`
 	}
@@ -150,7 +152,7 @@ func (p *plugin) corrections(ctx context.Context) (reply, error) {
 		}
 		return errors.New("its corrections have no text")
 	})
-	return reply{Speech: meta.Speech, PlaybackID: meta.PlaybackID, Corrections: meta.Corrections}, err
+	return reply{Speech: meta.Speech, Spoken: meta.Spoken, PlaybackID: meta.PlaybackID, Corrections: meta.Corrections}, err
 }
 
 func convert(from, to any) error {

@@ -11,7 +11,6 @@ import (
 	"github.com/unsay/unsay/plugin/internal/device"
 	"github.com/unsay/unsay/plugin/internal/dialogue"
 	"github.com/unsay/unsay/shared/record"
-	"github.com/unsay/unsay/shared/speech"
 )
 
 const (
@@ -36,7 +35,7 @@ func listResources(d *device.Device) map[string]server.ServerResource {
 				description, audience = internalDescription, audience[1:]
 			}
 			resource := mcp.NewResource(dialogue.URI(v, t), t.ID, mcp.WithMIMEType(plainText), mcp.WithResourceDescription(description))
-			resource.Title, resource.Annotations = speech.TopicName(t.ID), &mcp.Annotations{Audience: audience}
+			resource.Title, resource.Annotations = dialogue.Name(t), &mcp.Annotations{Audience: audience}
 			all[resource.URI] = server.ServerResource{Resource: resource}
 		}
 	})

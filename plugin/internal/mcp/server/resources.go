@@ -158,7 +158,8 @@ func (r reply) topicMeta(t replica.Topic) map[string]any {
 }
 
 func (r reply) withSpeech(meta map[string]any) map[string]any {
-	for key, value := range map[string]string{"unsay/retraction": r.Retractions(" "), "unsay/speech": r.Speech(), "unsay/playbackId": r.playbackID} {
+	said := r.Speech()
+	for key, value := range map[string]string{"unsay/retraction": r.Retractions(" "), "unsay/speech": said.Text, "unsay/spoken": said.Spoken, "unsay/playbackId": r.playbackID} {
 		if value != "" {
 			meta[key] = value
 		}

@@ -15,6 +15,7 @@ import (
 // listing describes a topic without its words.
 type listing struct {
 	Topic     string          `json:"topic"`
+	Title     string          `json:"title,omitempty"`
 	URI       string          `json:"uri"`
 	Version   record.Version  `json:"version"`
 	State     record.State    `json:"state"`
@@ -35,14 +36,18 @@ func list(v device.View, topics []replica.Topic) ([]listing, string) {
 			continue // its note names it
 		}
 		l := listing{
-			Topic: t.ID, URI: dialogue.URI(v, t), Version: t.Head.Version, State: t.Words().State, Stale: t.Head.StaleAt(v.Now), Audience: t.Head.Audience,
+			Topic: t.ID, Title: t.Head.Title, URI: dialogue.URI(v, t), Version: t.Head.Version, State: t.Words().State, Stale: t.Head.StaleAt(v.Now), Audience: t.Head.Audience,
 			Author: t.Head.Author, ChangedAt: t.Head.WrittenAt, Age: speech.Age(v.Now.Sub(t.Head.WrittenAt)), Reconfirmed: t.Origin.Version != t.Head.Version,
 		}
 		verb := "written"
 		if l.Reconfirmed {
 			verb = "re-confirmed in the same words"
 		}
-		line := fmt.Sprintf("- %s: version %d, %s by %s %s", l.Topic, l.Version, verb, l.Author, speech.Ago(l.ChangedAt, v.Now, v.Zone))
+		name := l.Topic
+		if l.Title != "" {
+			name += " (" + l.Title + ")"
+		}
+		line := fmt.Sprintf("- %s: version %d, %s by %s %s", name, l.Version, verb, l.Author, speech.Ago(l.ChangedAt, v.Now, v.Zone))
 		if l.Stale {
 			line += " [STALE]"
 		}
@@ -69,18 +74,21 @@ func listTopics(c *Call, v device.View, _ map[string]any) toolResult {
 	return r.result(toolResult{text: text, fields: map[string]any{"topics": topics, "confirmed": r.NoteDoubts()}})
 }
 
+// longestName is more bytes than any id or title has.
+const longestName = 1000
+
 // findTopic takes a topic as a person or a model might write it.
 func findTopic(v device.View, typed string) replica.Topic {
 	if uri, err := record.ParseURI(typed); err == nil && uri.Patient == v.Patient && uri.Version == 0 {
 		typed = uri.Topic
 	}
 	id, _ := record.ParseID(typed)
-	if t := v.Plan.Topic(id); t.ID != "" {
+	if t := v.Plan.Topic(id); t.ID != "" || len(typed) > longestName {
 		return t
 	}
 	var alike []replica.Topic
 	for _, t := range v.Plan.Topics() {
-		if strings.ReplaceAll(t.ID, "-", "_") == strings.ReplaceAll(id, "-", "_") {
+		if speech.SameTopic(typed, t.ID) || speech.SameTopic(typed, t.Head.Title) {
 			alike = append(alike, t)
 		}
 	}
@@ -107,7 +115,7 @@ func getInstruction(c *Call, v device.View, arguments map[string]any) toolResult
 	own.fields["instruction"], own.fields["gloss"] = dialogue.Audible(t.Words()), r.Glosses(t)
 	own.text = r.Instruction()
 	if len(r.Corrections) > 0 {
-		own.text = "Current instruction about " + speech.TopicName(t.ID) + ":\n" + own.text
+		own.text = "Current instruction about " + dialogue.Name(t) + ":\n" + own.text
 	}
 	return r.result(own)
 }

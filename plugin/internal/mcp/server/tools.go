@@ -10,6 +10,7 @@ import (
 	"github.com/unsay/unsay/plugin/internal/device"
 	"github.com/unsay/unsay/plugin/internal/dialogue"
 	"github.com/unsay/unsay/plugin/internal/heard"
+	"github.com/unsay/unsay/shared/speech"
 )
 
 const (
@@ -71,8 +72,14 @@ func (t toolResult) encode() *mcp.CallToolResult {
 	t.fields["text"] = t.text
 	result := mcp.NewToolResultStructured(t.fields, t.text)
 	result.IsError = t.failed
-	if id, ok := t.fields["playbackId"]; ok {
-		result.Meta = &mcp.Meta{AdditionalFields: map[string]any{"unsay/playbackId": id}}
+	meta := map[string]any{}
+	for _, key := range []string{"spoken", "playbackId"} {
+		if value, ok := t.fields[key]; ok {
+			meta["unsay/"+key] = value
+		}
+	}
+	if len(meta) > 0 {
+		result.Meta = &mcp.Meta{AdditionalFields: meta}
 	}
 	return result
 }
@@ -81,7 +88,8 @@ func (t toolResult) encode() *mcp.CallToolResult {
 func (r reply) result(own toolResult) toolResult {
 	// Hosts discard an error result, and would spend the corrections with it.
 	all := toolResult{text: r.Text(own.text), failed: own.failed && len(r.Corrections) == 0, fields: map[string]any{"corrections": r.Corrections, "confirmed": r.Confirmed}}
-	for key, value := range map[string]string{"speech": r.Speech(), "playbackId": r.playbackID} {
+	said := r.Speech()
+	for key, value := range map[string]string{"speech": said.Text, "spoken": said.Spoken, "playbackId": r.playbackID} {
 		if value != "" {
 			all.fields[key] = value
 		}
@@ -98,7 +106,8 @@ func planTool(answer func(*Call, device.View, map[string]any) toolResult) server
 		if err := c.session.server.device.View(func(v device.View) { result = answer(c, v, request.GetArguments()) }); err != nil {
 			result = toolResult{fields: map[string]any{"corrections": []dialogue.Correction{}, "confirmed": false}}.fail(dialogue.Unavailable(err))
 			if request.Params.Name == toolGetInstruction { // a question must not be met with silence
-				result.fields["speech"] = dialogue.NoPlanSpeech
+				said := speech.NoPlan.Say()
+				result.fields["speech"], result.fields["spoken"] = said.Text, said.Spoken
 			}
 		}
 		return result.encode(), nil
