@@ -283,26 +283,24 @@ func (c *checker) slashedFraction(i int, name string) {
 	a, b, unit := c.tokens[i].text, c.tokens[i+2].text, c.at(i+3)
 	first, last := i, i+2
 	words := strings.Replace(name, "a half", "half", 1)
-	if unit.kind == word && unit.unit() && unit.key != "times" {
-		last, words = i+3, share(name, unit.unitName())
-	} else if unit.is("a", "an") && name != "a half" {
+	switch {
+	case unit.kind == word && unit.unit() && unit.key == unit.unitName():
+		words = strings.TrimSuffix(share(name, unit.key), " "+unit.key)
+	case unit.is("a", "an") && name != "a half":
 		words += " of"
 	}
 	choices := []string{words}
 	switch whole := c.at(i - 1); {
 	case whole.kind == number && c.tokens[i].breaks == 0:
-		first, choices = i-1, []string{whole.text + " and " + name + c.rest(i+2, last)}
+		first, choices = i-1, []string{whole.text + " and " + name}
 		if c.labelled(i - 1) { // "day 3 1/2 tablet"
 			choices = append(choices, whole.text+": "+words)
 		}
 	case unit.key == "times":
 		choices = []string{a + " or " + b, a + " to " + b}
 	case unit.doseUnit() && unitNames[unit.key] != "" && !unit.is("tab", "tabs", "tsp"):
-		choices = append(c.bothAmounts(i), words)
-	case unit.is("of", "a", "an") || b[0] != a[0]+1 && !strings.HasSuffix(unit.key, "s"):
-	case last == i+3:
-		choices = append(choices, a+" or "+b+" "+plural(b, unit.unitName()))
-	default:
+		last, choices = i+3, append(c.bothAmounts(i), share(name, unit.unitName()))
+	case !unit.is("of", "a", "an") && (b[0] == a[0]+1 || strings.HasSuffix(unit.key, "s")):
 		choices = append(choices, a+" or "+b)
 	}
 	if remark := c.offer(first, last, "fraction", block, fractionRisk, choices...); !unit.unit() && unit.key != "of" && first == i {

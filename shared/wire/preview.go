@@ -28,6 +28,7 @@ type Preview struct {
 	Blocked   bool             `json:"blocked" doc:"Publishing would get 422 for its wording."`
 	Diverged  []Divergence     `json:"diverged,omitempty" doc:"Publishing needs resolve."`
 	Answer    string           `json:"answer" doc:"What someone asking for the first time would hear. Empty for an internal note."`
+	Spoken    string           `json:"spoken" doc:"The answer as a voice gets it."`
 	Listeners []ListenerSpeech `json:"listeners"`
 }
 
@@ -37,6 +38,8 @@ type ListenerSpeech struct {
 	Label      string `json:"label"`
 	Listener   string `json:"listener,omitempty" doc:"Absent if the device has reported nothing on this topic."`
 	Retraction string `json:"retraction,omitempty" doc:"Absent if they would not be interrupted."`
+	Speech     string `json:"speech,omitempty" doc:"All that they would hear: the retraction, then any review note."`
+	Spoken     string `json:"spoken,omitempty" doc:"The speech as a voice gets it."`
 }
 
 // Finding is wording that could be misread or misheard.

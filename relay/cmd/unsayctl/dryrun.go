@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/unsay/unsay/shared/record"
@@ -30,7 +31,7 @@ func (a *app) dryRun(p wire.Preview, d wire.Draft) error {
 	})
 	switch {
 	case p.Blocked:
-		return hinted(errors.New("this would be refused for its wording"), adviceOnWording)
+		return hinted(errors.New("this would be refused for its wording"), adviceOnWording(p.Findings))
 	case needsResolve:
 		return hinted(errors.New("this would be refused, because a device holds a revision that the relay has lost"), adviceOnDivergence)
 	}
@@ -40,7 +41,7 @@ func (a *app) dryRun(p wire.Preview, d wire.Draft) error {
 func (p printer) speech(preview wire.Preview) {
 	p.line("")
 	p.line("Someone asking for the first time would hear:")
-	p.quote(preview.Answer)
+	p.said(preview.Answer, preview.Spoken)
 	if len(preview.Listeners) == 0 {
 		p.line("This patient has no device, so you would have to tell them yourself.")
 	}
@@ -48,11 +49,20 @@ func (p printer) speech(preview wire.Preview) {
 		switch who := listenerName(l.Label, l.Listener); {
 		case l.Retraction != "":
 			p.line("%s would say:", who)
-			p.quote(l.Retraction)
+			p.said(cmp.Or(l.Speech, l.Retraction), l.Spoken)
 		case l.Listener == "":
 			p.line("%s has reported nothing on this topic.", who)
 		default:
 			p.line("%s would have nothing to take back.", who)
 		}
+	}
+}
+
+// said shows speech, and its spoken form if that differs.
+func (p printer) said(text, spoken string) {
+	p.quote(text)
+	if spoken != "" && spoken != text {
+		p.line("Aloud, that is:")
+		p.quote(spoken)
 	}
 }

@@ -6,13 +6,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/unsay/unsay/relay/internal/draft"
 	"github.com/unsay/unsay/shared/wire"
 )
 
-const (
-	adviceOnWording    = "Reword it, or add --accept-wording if it must be said as written."
-	adviceOnDivergence = "Decide which words are right, and publish them with --resolve."
-)
+const adviceOnDivergence = "Decide which words are right, and publish them with --resolve."
+
+func adviceOnWording(findings []wire.Finding) string {
+	if _, blank := draft.Blocking(findings, true); blank {
+		return "Fill in every blank. No flag publishes one."
+	}
+	return "Reword it, or add --accept-wording if it must be said as written."
+}
 
 // failure is an error with what only the command could know.
 type failure struct {
@@ -78,7 +83,7 @@ func (a *app) explainProblem(p *wire.Problem, zone *time.Location) {
 	a.log.divergences(p.Diverged, zone)
 	switch {
 	case p.Code == wire.CodeWording:
-		a.log.line(adviceOnWording)
+		a.log.line("%s", adviceOnWording(p.Findings))
 	case p.Code == wire.CodeDiverged:
 		a.log.line(adviceOnDivergence)
 	case p.Code == wire.CodeConflict && p.Current != nil && p.Field != "hash":

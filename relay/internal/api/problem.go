@@ -92,7 +92,7 @@ var kinds = []kind{
 	{codeAudienceFixed, 422, "A topic's audience is fixed by its first revision.", "Keep the audience, or use a new topic.", "audience", store.ErrAudienceFixed},
 	{codeWrongVersion, 422, "The version is not one more than that of prev.", "Correct it and sign again.", "version", store.ErrWrongVersion},
 	{codeClockSkew, 422, "The revision's iat is over 10 minutes from the relay's clock.", "Check this computer's clock, then sign again.", "iat", nil},
-	{wire.CodeWording, 422, "The wording could be misread or misheard.", "Reword it, or sign it with acceptWording to keep it as it is.", "text", nil},
+	{wire.CodeWording, 422, "The wording could be misread or misheard.", "Fill in any blank. Reword the rest, or sign it with acceptWording to keep it as it is.", "text", nil},
 	{codeTooManyTopics, 422, "A patient can have 200 topics at most.", "Change an existing topic instead.", "topic", store.ErrTooManyTopics},
 	{wire.CodeRateLimited, 429, "There have been too many requests.", "Wait a moment, then try again.", "", nil},
 	{codeDamaged, 500, "Something that the relay stored is damaged.", "Ask its operator to check the key file and the log, and to restore a backup if need be.", "", store.ErrDamaged},

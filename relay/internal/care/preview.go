@@ -31,7 +31,12 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 	head, err := s.Store.Head(ctx, patient.ID, base.Topic)
 	if errors.Is(err, store.ErrNotFound) {
 		head.Topic = base.Topic
-		err = s.addTopicsBeside(ctx, &base)
+		var held int
+		if held, err = s.addTopicsBeside(ctx, &base); held >= store.MaxTopics {
+			err = store.ErrTooManyTopics
+		}
+	} else if err == nil && d.Title != "" {
+		_, err = s.addTopicsBeside(ctx, &base)
 	}
 	if err != nil {
 		return out, err
@@ -49,33 +54,38 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 		return out, err
 	}
 
-	findings := speech.Check(claims.Text)
+	findings := draft.Wording(claims, base.Current.Claims)
 	out.Claims, out.Current, out.Diverged = claims, head.DescribeIfAny(time.Now()), base.Diverged
 	out.SameWords = topics[0].SameWords(claims, base.Now)
 	out.Blocked = objection(claims, findings) != nil
 	out.Findings = append(slices.Clip(findings), slices.Concat(draft.Warnings(claims, base), leftOut)...)
 	out.Listeners = []wire.ListenerSpeech{}
 	if claims.Audience == record.User {
-		out.Answer = speech.Answer(claims.Topic, speech.Words{Text: claims.Text, State: claims.StateAt(base.Now)}, claims.EndsAt, base.Now, base.Zone)
+		name, review := speech.Name(claims.Topic, claims.Title), speech.Line{}
 		if claims.StaleAt(base.Now) {
-			out.Answer = speech.ReviewDue(claims.Topic, claims.StaleAfter, base.Now, base.Zone) + " " + out.Answer
+			review = speech.SayReviewDue(name, claims.StaleAfter, base.Now, base.Zone)
 		}
+		answer := speech.Join(review, speech.SayAnswer(name, speech.Words{Text: claims.Text, State: claims.StateAt(base.Now)}, claims.EndsAt, base.Now, base.Zone))
+		out.Answer, out.Spoken = answer.Text, answer.Spoken
 		out.Listeners = topics[0].Listeners(claims, author.Label, base.Now, base.Zone)
+		for i, l := range out.Listeners {
+			if l.Retraction != "" { // a device says its notes after the correction
+				said := speech.Join(speech.Line{Text: l.Retraction, Spoken: l.Spoken}, review)
+				out.Listeners[i].Speech, out.Listeners[i].Spoken = said.Text, said.Spoken
+			}
+		}
 	}
 	return out, nil
 }
 
-// addTopicsBeside adds the topics in force that a new one would join, if there is room for it.
-func (s *Service) addTopicsBeside(ctx context.Context, base *draft.Base) error {
+// addTopicsBeside adds the topics in force that a new one would join, and counts all that the patient has.
+func (s *Service) addTopicsBeside(ctx context.Context, base *draft.Base) (held int, err error) {
 	plan, err := s.Store.Plan(ctx, base.Patient)
-	if len(plan.Heads) >= store.MaxTopics {
-		return store.ErrTooManyTopics
-	}
 	base.Titles = map[string]string{}
 	for _, head := range plan.Heads {
 		if head.StateAt(base.Now) == record.Active {
 			base.Others, base.Titles[head.Topic] = append(base.Others, head.Topic), head.Title
 		}
 	}
-	return err
+	return len(plan.Heads), err
 }

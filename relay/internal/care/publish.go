@@ -6,9 +6,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/unsay/unsay/relay/internal/draft"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/shared/record"
-	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -40,7 +40,10 @@ func (*WordingError) Error() string { return "the wording could be misread or mi
 // the author's grant. If the JWS was stored before, it gets its first answer, and
 // replayedAt is the topic's version now.
 func (s *Service) Publish(ctx context.Context, author store.Member, signed record.Signed) (out wire.Published, replayedAt record.Version, err error) {
-	findings := speech.Check(signed.Text)
+	findings, err := s.findings(ctx, author, signed.Claims)
+	if err != nil {
+		return out, 0, err
+	}
 	unreadable, err := s.tooOldFor(ctx, signed)
 	if err != nil {
 		return out, 0, err
@@ -59,15 +62,52 @@ func (s *Service) Publish(ctx context.Context, author store.Member, signed recor
 	return wire.Published{Version: signed.Version, Hash: stored.Hash, WrittenAt: stored.WrittenAt, Cursor: stored.Cursor, Warnings: findings}, replayedAt, nil
 }
 
+// findings runs the preview's checks on signed claims. An ordinary change needs no read for it.
+func (s *Service) findings(ctx context.Context, author store.Member, c record.Claims) ([]wire.Finding, error) {
+	base := draft.Base{Patient: c.Patient, Topic: c.Topic, Now: time.Now(), Zone: time.UTC}
+	found := draft.Wording(c, record.Claims{})
+	if _, blocked := draft.Blocking(found, false); c.Version > 1 && (blocked || c.Title != "") {
+		// The revision before, and not the head, so that a retry gets the same answer.
+		before, err := s.Store.Revisions(ctx, c.Patient, c.Topic, c.Version-1)
+		if err == nil && len(before) > 0 {
+			base.Current = before[0].Revision
+			found = draft.Wording(c, base.Current.Claims)
+		} else if ignoreMissing(err) != nil {
+			return nil, err
+		}
+	}
+	if draft.Names(c, base.Current.Claims) {
+		if _, err := s.addTopicsBeside(ctx, &base); ignoreMissing(err) != nil {
+			return nil, err
+		}
+	}
+	if c.StateAt(base.Now) == record.Ended || c.StaleAt(base.Now) {
+		patient, err := s.Store.Authorize(ctx, author, c.Patient)
+		if err != nil {
+			return nil, err
+		}
+		if base.Zone, err = time.LoadLocation(patient.Timezone); err != nil {
+			return nil, err
+		}
+	}
+	return append(found, draft.Warnings(c, base)...), nil
+}
+
+// ignoreMissing leaves it to the write to refuse, once it knows that the author may be told why.
+func ignoreMissing(err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
 // objection returns the reason to refuse a revision that has not been stored before.
 func objection(claims record.Claims, findings []wire.Finding) error {
 	if skew := claims.IssuedAt - time.Now().Unix(); max(skew, -skew) > int64(maxClockSkew/time.Second) {
 		return &SkewError{skew}
 	}
-	for _, finding := range findings {
-		if finding.Level == "block" && !claims.AcceptWording {
-			return &WordingError{finding, findings}
-		}
+	if finding, blocked := draft.Blocking(findings, claims.AcceptWording); blocked {
+		return &WordingError{finding, findings}
 	}
 	return nil
 }

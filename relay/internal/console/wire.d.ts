@@ -178,6 +178,8 @@ declare namespace Wire {
     label: string;
     listener?: string;
     retraction?: string;
+    speech?: string;
+    spoken?: string;
   }
   interface Mark {
     n: number;
@@ -251,6 +253,7 @@ declare namespace Wire {
     listeners: Array<ListenerSpeech>;
     patient: Patient;
     sameWords: boolean;
+    spoken: string;
   }
   interface Problem {
     code: string;

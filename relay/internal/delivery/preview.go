@@ -18,7 +18,7 @@ func (t Topic) SameWords(next record.Claims, now time.Time) bool {
 // Listeners returns what each listener would hear if author published next at
 // now. It builds the correction as a device does, from the tellings that it knows of.
 func (t Topic) Listeners(next record.Claims, author string, now time.Time, zone *time.Location) []wire.ListenerSpeech {
-	c := speech.Correction{Topic: t.ID, Current: wordsAt(next, now), Author: author, ChangedAt: now, EndsAt: next.EndsAt, Now: now, Zone: zone}
+	c := speech.Correction{Topic: t.ID, Title: next.Title, Current: wordsAt(next, now), Author: author, ChangedAt: now, EndsAt: next.EndsAt, Now: now, Zone: zone}
 	if t.SameWords(next, now) {
 		c.Author, c.ChangedAt = t.Origin.Author, t.Origin.Dated()
 	}
@@ -36,7 +36,8 @@ func (t Topic) Listeners(next record.Claims, author string, now time.Time, zone 
 					c.Last = r.Last && told.Device == d.ID
 				}
 			}
-			all = append(all, wire.ListenerSpeech{Device: d.ID, Label: d.Label, Listener: r.Listener, Retraction: c.Retraction()})
+			said := c.Say()
+			all = append(all, wire.ListenerSpeech{Device: d.ID, Label: d.Label, Listener: r.Listener, Retraction: said.Text, Spoken: said.Spoken})
 		}
 	}
 	return all

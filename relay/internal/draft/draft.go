@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -29,7 +30,7 @@ type Base struct {
 	Patient  string
 	Topic    string            // canonical
 	Current  record.Revision   // the zero Revision for a new topic
-	Others   []string          // the patient's topics in force; needed only for a new topic
+	Others   []string          // the patient's topics in force; needed only for a new topic or title
 	Titles   map[string]string // of Others, by id
 	Diverged []wire.Divergence
 	Zone     *time.Location // the patient's
@@ -93,8 +94,8 @@ func checkNew(d wire.Draft, title string, b Base) error {
 	if d.Confirm || d.Action == record.Withdraw && len(b.Diverged) == 0 {
 		return ErrNoTopic
 	}
-	if twin := twinOf(title, b); twin != "" && d.Expect == nil {
-		return invalid("topic", "%s would be a new topic beside %s, whose words would stay in force; use %[2]s, or expect version 0 to keep both", b.Topic, twin)
+	if twins := matching(speech.SameTopic, title, b); len(twins) > 0 && d.Expect == nil {
+		return invalid("topic", "%s would be a new topic beside %s, whose words would stay in force; use %[2]s, or expect version 0 to keep both", b.Topic, twins[0])
 	}
 	return nil
 }
@@ -125,24 +126,6 @@ func dateOr(typed string, carried time.Time, zone *time.Location) (time.Time, er
 		return carried, nil
 	}
 	return ParseDeadline(typed, zone)
-}
-
-// Warnings names what is allowed in c but is more often a slip than meant.
-func Warnings(c record.Claims, b Base) []wire.Finding {
-	var found []wire.Finding
-	warn := func(rule, words, risk, fix string) {
-		found = append(found, wire.Finding{Rule: rule, Level: "warn", Words: words, Risk: risk, Fix: fix})
-	}
-	if c.StateAt(b.Now) == record.Ended {
-		warn("end_date_passed", dayOf(c.EndsAt, b.Zone), "This end date has passed, so the patient will be told that the instruction has ended.", "Give a later end date, or none.")
-	}
-	if c.StaleAt(b.Now) {
-		warn("review_date_passed", dayOf(c.StaleAfter, b.Zone), "This review date has passed, so the patient will be told that the instruction is due for review.", "Give a later review date, or none.")
-	}
-	if twin := twinOf(c.Title, b); twin != "" && c.Version == 1 {
-		warn("similar_topic", c.Topic, "This is a new topic, so the words of "+twin+" stay in force.", "Change "+twin+" instead, or withdraw it.")
-	}
-	return found
 }
 
 func dayOf(t time.Time, zone *time.Location) string { return t.In(zone).Format(dayLayout) }

@@ -14,7 +14,6 @@ var (
 	// Capitals that mean something: DVT, pH, B12, vitamin D.
 	abbreviation = regexp.MustCompile(`[A-Za-z0-9][A-Z]|[A-Z][0-9]|. [A-Z]( |$)`)
 	longWord     = regexp.MustCompile(`[A-Z]{6}`)
-	joiners      = strings.NewReplacer("-", "", "_", "")
 )
 
 // Name tidies a title, or a topic's name, as it was typed.
@@ -47,18 +46,8 @@ func titleFor(d wire.Draft, carried string) string {
 	return cmp.Or(carried, ImpliedTitle(d.Topic))
 }
 
-// twinOf returns a topic in force that goes by the same name as b's, by id or by title.
-func twinOf(title string, b Base) string {
-	names := []string{sound(b.Topic), sound(cmp.Or(title, b.Topic))}
-	for _, other := range b.Others {
-		if other != b.Topic && (slices.Contains(names, sound(other)) || slices.Contains(names, sound(cmp.Or(b.Titles[other], other)))) {
-			return other
-		}
-	}
-	return ""
-}
-
-func sound(name string) string {
-	id, _ := record.TopicID(name)
-	return joiners.Replace(id)
+// matching returns the other topics in force whose id or title is like b's.
+func matching(like func(a, b string) bool, title string, b Base) []string {
+	named := func(name string) bool { return name != "" && (like(name, b.Topic) || title != "" && like(name, title)) }
+	return slices.DeleteFunc(slices.Clone(b.Others), func(other string) bool { return other == b.Topic || !named(other) && !named(b.Titles[other]) })
 }

@@ -80,7 +80,7 @@ export function askHandled(session, patient, revision, done) {
   const note = h("textarea", { name: "note", rows: 2 });
   const client = session.authorFor(patient.id)?.client ?? session.client;
   ask({
-    title: `Told them yourself: ${topicName(revision.topic)}`,
+    title: `Told them yourself: ${topicName(revision.topic, revision.title)}`,
     body: [
       instruction(revision),
       field("Note (optional)", note, "For example: telephoned, spoke to her son."),

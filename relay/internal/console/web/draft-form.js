@@ -10,6 +10,7 @@ const DATES = /** @type {const} */ (["staleAfter", "endsAt"]);
 
 export class DraftForm {
   topic = input("topic");
+  title = input("title");
   text = h("textarea", { name: "text", rows: 3, dir: "auto", autocomplete: "off" });
   staleAfter = input("staleAfter");
   endsAt = input("endsAt");
@@ -47,6 +48,7 @@ export class DraftForm {
     for (const name of DATES) {
       if (this[name].value === this.dateOf(name, this.read)) this[name].value = this.dateOf(name, revision);
     }
+    if (this.title.value === (this.read?.title ?? "")) this.title.value = revision?.title ?? "";
     /** @type {Wire.Revision | undefined} */
     this.read = revision;
   }
@@ -62,6 +64,7 @@ export class DraftForm {
       mode !== "withdraw" && h("div", { class: "sides" },
         field("Review by (optional)", this.staleAfter, "Such as 25 Sep 2030. After it, the assistant says a review is due."),
         mode !== "confirm" && field("End date (optional)", this.endsAt, "After this day, the assistant takes the instruction back.")),
+      mode === "edit" && field("Title (optional)", this.title, "The name that the patient hears for it, such as DVT prevention."),
       mode === "new" && choice("Internal note: context for the assistant, never spoken or printed. This cannot be changed later.", this.internal),
     ];
   }
@@ -79,6 +82,8 @@ export class DraftForm {
       resolve: this.resolve.checked,
     };
     if (mode === "new" || !base) draft.audience = this.internal.checked ? "assistant" : "user";
+    const title = this.title.value.trim();
+    if (mode === "edit" && title !== (base?.title ?? "")) draft.title = title || "none";
     for (const name of mode === "withdraw" ? [] : DATES) {
       // An untouched date is left out, so the relay carries it forward to the second.
       const typed = this[name].value.trim();
@@ -89,17 +94,17 @@ export class DraftForm {
 
   /** Overrides are left out: they are given afresh each time. @returns {Unpublished} */
   save() {
-    const { topic, text, staleAfter, endsAt, internal } = this;
+    const { topic, title, text, staleAfter, endsAt, internal } = this;
     return {
       base: this.read,
-      typed: { topic: topic.value, text: text.value, staleAfter: staleAfter.value, endsAt: endsAt.value, internal: internal.checked },
+      typed: { topic: topic.value, title: title.value, text: text.value, staleAfter: staleAfter.value, endsAt: endsAt.value, internal: internal.checked },
     };
   }
 
   /** @param {Unpublished} saved */
   restore({ base, typed }) {
     this.read = base;
-    for (const name of /** @type {const} */ (["topic", "text", ...DATES])) this[name].value = typed[name];
+    for (const name of /** @type {const} */ (["topic", "title", "text", ...DATES])) this[name].value = typed[name];
     this.internal.checked = typed.internal;
   }
 }

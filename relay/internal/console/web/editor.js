@@ -1,4 +1,5 @@
 // From a draft to a published revision. The rule: only a preview of exactly what the form holds can be signed.
+import { hush, play } from "./aloud.js";
 import { patientPath, refused } from "./api.js";
 import { divergence } from "./delivery.js";
 import { h, patch } from "./dom.js";
@@ -48,6 +49,7 @@ export function editor({ form, patient, author, verb, signal }) {
   const trouble = h("div", { class: "stack", role: "alert" });
   const disagreement = h("div");
   const said = h("div", { class: "stack" });
+  const silence = h("p", { class: "hint", role: "status" });
   const override = choice("I have read the warnings, and want these exact words published anyway.", form.acceptWording);
   const resolve = choice("I have compared both, and what I am publishing is right.", form.resolve);
   const waiting = h("p", { class: "hint", id: "waiting" });
@@ -57,10 +59,17 @@ export function editor({ form, patient, author, verb, signal }) {
     kept && !sent && notice("plain", "This is your unpublished draft."), present, disagreement, resolve, form.fields(findings, override));
   const element = h("form", { class: "editor" },
     fields,
-    h("section", { class: "card preview", "aria-labelledby": "preview-title" }, h("h2", { id: "preview-title" }, "What will be said"), said),
+    h("section", { class: "card preview", "aria-labelledby": "preview-title" }, h("h2", { id: "preview-title" }, "What will be said"), said, silence),
     h("div", { class: "card stack sign" }, trouble, forPatient(patient), actions(submit, leave), waiting));
 
   const fresh = () => (shown && shown.draft === JSON.stringify(form.draft()) ? shown.preview : undefined);
+  const hasBlank = () => !!shown?.preview.findings.some(({ rule, level }) => rule === "blank" && level === "block");
+
+  /** @param {string} spoken */
+  function playAloud(spoken) {
+    patch(silence, "");
+    play(spoken, (problem) => patch(silence, problem));
+  }
 
   /** Why the draft cannot be published yet, or "" if it can. */
   function obstacle() {
@@ -70,6 +79,7 @@ export function editor({ form, patient, author, verb, signal }) {
     if (!form.draft()) return form.mode === "new" ? "Write a topic and an instruction first." : "Write the instruction first.";
     if (previewError) return "This cannot be published until it has been previewed.";
     if (!fresh()) return "Checking these words…";
+    if (hasBlank()) return "Fill in every blank first.";
     if (fresh()?.blocked) return "Fix the blocked wording, or tick the box under the warnings.";
     if (diverged.length > 0 && !form.resolve.checked) return "Compare both wordings, then tick the box under them.";
     return "";
@@ -96,7 +106,7 @@ export function editor({ form, patient, author, verb, signal }) {
     patch(present, base && [h("h2", {}, `${conflict ? "You started from" : "Now:"} version ${base.version} · ${base.author}`), ...instruction(base)]);
     patch(disagreement, diverged.length > 0 && divergence(diverged, base, zone));
     patch(findings, findingList(shown?.preview.findings ?? []));
-    patch(said, shown ? speech(shown.preview, zone) : hint(conflict || error ? "Nothing, until this can be previewed." : "The exact speech appears here as you write."));
+    patch(said, shown ? speech(shown.preview, zone, playAloud) : hint(conflict || error ? "Nothing, until this can be previewed." : "The exact speech appears here as you write."));
     patch(trouble,
       conflict && conflictNotice(conflict.current),
       sent && !sending
@@ -109,7 +119,7 @@ export function editor({ form, patient, author, verb, signal }) {
     submit.ariaDisabled = String(obstacle() !== "");
     // Once it is sent, discarding would not call it back.
     fields.disabled = leave.hidden = sending || !!sent;
-    override.hidden = !shown?.preview.blocked && !form.acceptWording.checked;
+    override.hidden = hasBlank() || (!shown?.preview.blocked && !form.acceptWording.checked);
     resolve.hidden = diverged.length === 0;
   }
 
@@ -144,6 +154,7 @@ export function editor({ form, patient, author, verb, signal }) {
   }
 
   function changed() {
+    hush();
     asked++;
     publishError = previewError = undefined;
     drafts.set(address, form.save());
@@ -185,11 +196,12 @@ export function editor({ form, patient, author, verb, signal }) {
 
   element.addEventListener("input", ({ target }) => {
     // An override is given for particular words.
-    if (target === form.text) form.acceptWording.checked = form.resolve.checked = false;
+    if (target === form.text || target === form.title) form.acceptWording.checked = form.resolve.checked = false;
     changed();
   });
   // Only the button publishes: Enter in a date or topic box must not send a half-written instruction.
   element.addEventListener("submit", (event) => event.preventDefault());
+  signal.addEventListener("abort", hush);
   draw();
   void preview();
   every(signal, REFRESH_MS, preview);

@@ -33,9 +33,9 @@ export function idOf(typed) {
   return `${(id || "topic").slice(0, 55)}_${fnv.toString(16).padStart(8, "0")}`;
 }
 
-/** @param {string} id */
-export function topicName(id) {
-  return id.charAt(0).toUpperCase() + id.slice(1).replaceAll("_", " ");
+/** @param {string} id @param {string} [title] */
+export function topicName(id, title) {
+  return title || id.charAt(0).toUpperCase() + id.slice(1).replaceAll("_", " ");
 }
 
 /** @param {number} n @param {string} noun */

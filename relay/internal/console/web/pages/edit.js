@@ -12,14 +12,16 @@ export async function editPage({ session, signal, params }) {
   const { patient, topics } = await session.client.plan(params.patient);
   const mode = /** @type {import("../draft-form.js").Mode} */ (params.mode ?? "new");
   const topic = params.topic ?? "";
+  const base = topics.find((revision) => revision.topic === topic);
+  const name = topicName(topic, base?.title);
   const [title, verb] = {
     new: ["New instruction", "Sign and publish"],
-    edit: [`Change: ${topicName(topic)}`, "Sign and publish"],
-    confirm: [`Re-confirm: ${topicName(topic)}`, "Sign and re-confirm"],
-    withdraw: [`Withdraw: ${topicName(topic)}`, "Sign and withdraw"],
+    edit: [`Change: ${name}`, "Sign and publish"],
+    confirm: [`Re-confirm: ${name}`, "Sign and re-confirm"],
+    withdraw: [`Withdraw: ${name}`, "Sign and withdraw"],
   }[mode];
   const author = session.authorFor(patient.id);
-  const form = new DraftForm(mode, topic, topics.find((revision) => revision.topic === topic), patient.timezone);
+  const form = new DraftForm(mode, topic, base, patient.timezone);
   return h("div", { class: "stack" },
     patientBanner(patient),
     heading(title),

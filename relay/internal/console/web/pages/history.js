@@ -10,7 +10,7 @@ const REFRESH_MS = 5000;
 
 /** @param {import("../main.js").Visit} visit */
 export async function historyPage({ session: { client }, signal, params }) {
-  const { patient } = await client.plan(params.patient);
+  const { patient, topics } = await client.plan(params.patient);
   const zone = patient.timezone;
   return live(signal, REFRESH_MS, async () => {
     const history = await client.history(patient.id, params.topic);
@@ -27,6 +27,6 @@ export async function historyPage({ session: { client }, signal, params }) {
           ? deliveryPanel(delivery, zone)
           : h("div", { class: "delivery plain" }, (delivery && receiptList(delivery, zone)) || hint("No device reported on this version."))));
     });
-    return [patientBanner(patient), heading(`History: ${topicName(params.topic)}`), h("ol", { class: "stack" }, versions)];
+    return [patientBanner(patient), heading(`History: ${topicName(params.topic, topics.find(({ topic }) => topic === params.topic)?.title)}`), h("ol", { class: "stack" }, versions)];
   });
 }

@@ -40,7 +40,7 @@ function row(patient, overdue) {
       h("a", { class: "name", href: href("patients", patient.id) }, patient.name),
       hint(`${born(patient)} · ID ${patient.id}`),
       overdue.map((change) => h("p", {},
-        h("a", { href: href("patients", patient.id, "at", change.topic) }, topicName(change.topic)),
+        h("a", { href: href("patients", patient.id, "at", change.topic) }, topicName(change.topic, change.title)),
         `, changed ${ago(change.changedAt)}: ${standing(change)[1].toLowerCase()}`))),
     h("p", { class: "badges" },
       patient.overdue > 0 && badge("danger", `${count(patient.overdue, "change")} overdue`),

@@ -36,7 +36,7 @@ export function planPage({ session, signal, params }) {
    * @param {() => unknown} refresh
    */
   function card(patient, topic, revision, delivery, refresh) {
-    const about = topicName(topic);
+    const about = topicName(topic, revision?.title);
     const zone = patient.timezone;
     const internal = revision?.audience === "assistant";
     const diverged = delivery?.diverged ?? [];

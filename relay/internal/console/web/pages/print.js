@@ -21,7 +21,7 @@ export function printPage({ session: { client }, signal, params }) {
     const certain = spoken.filter(({ topic }) => !doubtful.has(topic));
 
     /** @param {string} topic @param {import("../dom.js").Child[]} children */
-    const entry = (topic, ...children) => h("div", { class: "entry" }, h("h3", {}, topicName(topic)), ...children);
+    const entry = (topic, ...children) => h("div", { class: "entry" }, h("h3", {}, topicName(topic, spoken.find((revision) => revision.topic === topic)?.title)), ...children);
     /** @param {Wire.Revision} revision */
     const source = (revision) => hint([`${revision.author}, ${moment(revision.writtenAt, zone)}`, ...dates(revision, zone)].join(" · "));
     /** @param {string} text */

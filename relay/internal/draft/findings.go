@@ -1,0 +1,84 @@
+package draft
+
+import (
+	"slices"
+
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+const (
+	block = "block"
+	warn  = "warn"
+)
+
+// Wording checks c's text and title. The words of current can be re-confirmed,
+// whatever newer checks say of them.
+func Wording(c, current record.Claims) []wire.Finding {
+	found := speech.Check(c.Text)
+	if c.Action == current.Action && c.Text == current.Text {
+		for i, f := range found {
+			// Wording that had to be accepted is accepted each time. A blank never can be.
+			if !current.AcceptWording || f.Rule == speech.RuleBlank {
+				found[i].Level = warn
+			}
+		}
+	}
+	if c.Title != "" {
+		inTitle := speech.Check(c.Title)
+		for i := range inTitle {
+			inTitle[i].Risk = "In the title: " + inTitle[i].Risk
+			if c.Title == current.Title { // or it could hold up a stop
+				inTitle[i].Level = warn
+			}
+		}
+		found = append(found, inTitle...)
+	}
+	return slices.DeleteFunc(found, func(f wire.Finding) bool {
+		return f.Rule == speech.RuleRelativeDay && c.Action == record.Set && !c.EndsAt.IsZero()
+	})
+}
+
+// Blocking returns the finding for which a write is refused, if any. An author can
+// accept any wording but a blank.
+func Blocking(found []wire.Finding, accepted bool) (wire.Finding, bool) {
+	i := slices.IndexFunc(found, func(f wire.Finding) bool { return f.Level == block && f.Rule == speech.RuleBlank })
+	if i < 0 && !accepted {
+		i = slices.IndexFunc(found, func(f wire.Finding) bool { return f.Level == block })
+	}
+	if i < 0 {
+		return wire.Finding{}, false
+	}
+	return found[i], true
+}
+
+// Warnings names what is allowed in c but is more often a slip than meant.
+func Warnings(c record.Claims, b Base) []wire.Finding {
+	var found []wire.Finding
+	add := func(rule, words, risk, fix string) {
+		found = append(found, wire.Finding{Rule: rule, Level: warn, Words: words, Risk: risk, Fix: fix})
+	}
+	if c.StateAt(b.Now) == record.Ended {
+		add("end_date_passed", dayOf(c.EndsAt, b.Zone), "This end date has passed, so the patient will be told that the instruction has ended.", "Give a later end date, or none.")
+	}
+	if c.StaleAt(b.Now) {
+		add("review_date_passed", dayOf(c.StaleAfter, b.Zone), "This review date has passed, so the patient will be told that the instruction is due for review.", "Give a later review date, or none.")
+	}
+	if !Names(c, b.Current.Claims) {
+		return found
+	}
+	for _, other := range matching(speech.SimilarTopic, c.Title, b) {
+		if c.Version == 1 {
+			add("similar_topic", c.Topic, "This is a new topic, so the words of "+other+" stay in force.", "Change "+other+" instead, or withdraw it.")
+		} else {
+			add("similar_topic", speech.Name(c.Topic, c.Title), "It could be taken for "+other+", whose words stay in force.", "Give it another title, or withdraw "+other+".")
+		}
+	}
+	return found
+}
+
+// Names reports whether c brings a name into force, which may then be like another.
+func Names(c, current record.Claims) bool {
+	return c.Action == record.Set && (c.Version == 1 || c.Title != "" && c.Title != current.Title)
+}
