@@ -90,7 +90,8 @@ func (s *speaker) fetch(req speakerRequest) (any, error) {
 	if err == nil && reply.IsError && reply.Speech == "" {
 		err = errors.New(reply.Text)
 	}
-	return map[string]any{"speech": reply.Speech, "id": reply.PlaybackID, "retracts": len(reply.Corrections) > 0, "covers": covers}, err
+	spoken, _ := reply.Meta["unsay/spoken"].(string) // the page is a voice
+	return map[string]any{"speech": spoken, "id": reply.PlaybackID, "retracts": len(reply.Corrections) > 0, "covers": covers}, err
 }
 
 func (s *speaker) report(req speakerRequest) (any, error) {

@@ -47,7 +47,7 @@ func check(text string, depth int) []finding {
 	c.layout()
 	for i := 0; i < len(c.tokens); i++ {
 		if last := c.blank(i); last >= 0 {
-			c.report(i, last, RuleBlank, block, "It looks like a blank that nobody has filled in, and a voice would skip it.", c.blankFix(i))
+			c.unfilled(i, last)
 			i = last
 			continue
 		}

@@ -1,9 +1,16 @@
 package speech
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 var (
-	tags = setOf("a b i u p br hr em strong span div ul ol li sub sup h1 h2 h3 h img script style svg iframe table tr td body html font")
+	tags = setOf("a b i u p br hr em strong span div ul ol li sub sup h1 h2 h3 h img script style svg iframe table tr td body html font break")
+
+	// fields are words that ask for a value.
+	fields = setOf(`dose dosage amount number quantity strength frequency duration date day days time name drug medicine medication side limb
+		phone telephone value weight target insert enter specify fill add choose select confirm check write state missing blank here x xx n tbc tbd`)
 
 	// prompts are what forms and templates leave in a field that is empty.
 	prompts = []string{"click or tap here to enter", "click or tap to enter", "click here to enter", "choose an item", "enter text here", "insert dose", "insert date", "insert name"}
@@ -125,6 +132,19 @@ func (s scan) blankWord(i int) int {
 		}
 	}
 	return -1
+}
+
+// unfilled reports the blank in tokens first to last. Brackets that ask for nothing
+// may be markup or a label, which an author can accept.
+func (c *checker) unfilled(first, last int) {
+	asks := c.at(last+1).unit() || !slices.ContainsFunc(c.tokens[first:last], func(t token) bool { return t.kind == word }) ||
+		slices.ContainsFunc(c.tokens[first:last], func(t token) bool { return fields[t.key] || t.is("_", "/", "?") })
+	label := first == 0 && last+1 < len(c.tokens) && !c.punctuated(last+1)
+	if c.tokens[first].is("[", "{") && !asks && (label || c.runOf(first) > first) {
+		c.report(first, last, "brackets", block, "It may be a blank or a code, and its brackets are not heard.", c.blankFix(first))
+		return
+	}
+	c.report(first, last, RuleBlank, block, "It looks like a blank that nobody has filled in, and a voice would skip it.", c.blankFix(first))
 }
 
 func (c *checker) blankFix(i int) string {

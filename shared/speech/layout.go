@@ -81,7 +81,7 @@ func (s scan) findMarker(rows []row, i int) {
 		// Touching a number, it may be a minus or a raised point, unless its neighbours are items too.
 		alike := func(j int) bool { return j >= 0 && j < len(rows) && s.tokens[rows[j].start].text == t.text }
 		listed := !t.is("·", "∙") && (alike(i-1) || alike(i+1))
-		if !next.joined || t.key != "*" && (next.kind == word || next.quantity() && listed) {
+		if !next.joined || t.key != "*" && (next.kind == word && len(rows) > 1 || next.quantity() && listed) {
 			r.first, r.marker = r.start+1, t.key
 		}
 		return

@@ -32,6 +32,7 @@ var spokenForms = map[string]string{
 	"Sun cream. Jan sat down on 3 Feb.":            "Sun cream. Jan sat down on 3 February.",
 	"At 08:00, 8.30pm and 14:00":                   "At 8 o’clock in the morning, 8:30 pm and 14 hundred hours",
 	"**Do not** take 5 m\u00adg of 𝐢𝐭":             "Do not take 5 milligrams of it",
+	"Do <b>not</b> lift:<br>rest, *then* walk":     "Do not lift: rest, then walk",
 	"Each day:\n- walk\n- rest":                    "Each day: walk. Rest",
 	"1. 2 tablets\r\n2. 5 mg":                      "Number 1: 2 tablets. Number 2: 5 milligrams",
 	"Do not:\n• drive\n• lift\n\nDo:\n• walk":      "Do not drive. Do not lift. Do: walk",

@@ -14,7 +14,8 @@ func (s scan) spell() string {
 		return ""
 	}
 	out := make([]byte, 0, len(s.span(0, len(s.tokens)-1))+32)
-	apart := false // the words before were rewritten, so the next must not touch them
+	apart := false  // the words before were rewritten, so the next must not touch them
+	spaced := false // a space came before something that is not said
 	for i := 0; i < len(s.tokens); i++ {
 		t := s.tokens[i]
 		words, last := s.rewrite(i)
@@ -28,13 +29,14 @@ func (s scan) spell() string {
 		case len(out) == 0 || words == "":
 		case rewritten && first == ',':
 			if strings.ContainsRune(",.:;", previous) {
-				words = words[1:]
+				words, spaced = words[1:], true
 			}
 		case strings.Contains(s.gap(i), "\t") && !s.punctuated(i-1) && s.splitsCells(i) && !unfinished[s.at(i-1).key]:
 			out = append(out, ", "...)
-		case !t.joined || (rewritten || apart) && (alphanumeric(first) || first == '(') && (alphanumeric(previous) || strings.ContainsRune(",)", previous)):
+		case !t.joined || spaced && t.kind != symbol || (rewritten || apart) && (alphanumeric(first) || first == '(') && (alphanumeric(previous) || strings.ContainsRune(",)", previous)):
 			out = append(out, ' ')
 		}
+		spaced = words == "" && (spaced || !t.joined)
 		out, apart, i = append(out, words...), rewritten, last
 	}
 	return string(out)
@@ -133,14 +135,16 @@ func (s scan) rewriteSymbol(i int) (string, int) {
 		return name, i
 	}
 	if last := s.tag(i); last > 0 {
-		if s.span(i, last) == s.span(i, min(i+3, last)) { // no attributes, which could hold words
+		if last <= i+3 && s.part(i, last).mentions("br", "p", "li") {
 			return ",", last
+		} else if last <= i+3 && s.part(i, last).mentions("b", "i", "u", "em", "strong") {
+			return "", last
 		}
-		return "", asWritten
+		return s.span(i, last), last
 	}
 	if last := s.blank(i); last >= 0 { // published before blanks were refused
 		if t.is("[", "{", "<", "(", "«", "@") && last > i+1 {
-			return strings.TrimSpace(s.part(i+1, last-1).spell()), last
+			return s.span(i, last), last
 		}
 		return unsaidBlank, last
 	}
@@ -196,13 +200,6 @@ func (s scan) rewriteSymbol(i int) (string, int) {
 			return "number", i
 		} else if t.key == "#" && i > 0 || t.key == "*" && last == i && before.quantity() && after.quantity() {
 			break
-		}
-		if !t.joined && s.at(last+1).joined { // opening emphasis: keep the space before it
-			words, end := s.rewrite(last + 1)
-			if end < 0 {
-				words, end = s.tokens[last+1].text, last+1
-			}
-			return words, end
 		}
 		return "", last
 	case "ʼ":
