@@ -10,7 +10,7 @@ var (
 
 	// fields are words that ask for a value.
 	fields = setOf(`dose dosage amount number quantity strength frequency duration date day days time name drug medicine medication side limb
-		phone telephone value weight target insert enter specify fill add choose select confirm check write state missing blank here x xx n tbc tbd`)
+		phone telephone value weight target insert enter specify fill add choose select confirm check write state missing blank here xx tbc tbd`)
 
 	// prompts are what forms and templates leave in a field that is empty.
 	prompts = []string{"click or tap here to enter", "click or tap to enter", "click here to enter", "choose an item", "enter text here", "insert dose", "insert date", "insert name"}
