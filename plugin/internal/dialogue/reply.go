@@ -204,8 +204,11 @@ func (r *Reply) Instruction() string {
 // Gives reports whether the reply gives the asked topic's words.
 func (r *Reply) Gives() bool { return r.asked.Held() && !r.withheld }
 
-// Speech returns exactly what to say aloud, which may be nothing.
-func (r *Reply) Speech() speech.Line {
+// Speech returns the text of Say.
+func (r *Reply) Speech() string { return r.Say().Text }
+
+// Say returns exactly what to say aloud, which may be nothing.
+func (r *Reply) Say() speech.Line {
 	if len(r.Corrections) == 0 && (r.asked.ID == "" || r.internal()) {
 		return speech.Line{}
 	}

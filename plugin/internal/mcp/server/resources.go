@@ -158,7 +158,7 @@ func (r reply) topicMeta(t replica.Topic) map[string]any {
 }
 
 func (r reply) withSpeech(meta map[string]any) map[string]any {
-	said := r.Speech()
+	said := r.Say()
 	for key, value := range map[string]string{"unsay/retraction": r.Retractions(" "), "unsay/speech": said.Text, "unsay/spoken": said.Spoken, "unsay/playbackId": r.playbackID} {
 		if value != "" {
 			meta[key] = value

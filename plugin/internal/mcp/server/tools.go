@@ -88,7 +88,7 @@ func (t toolResult) encode() *mcp.CallToolResult {
 func (r reply) result(own toolResult) toolResult {
 	// Hosts discard an error result, and would spend the corrections with it.
 	all := toolResult{text: r.Text(own.text), failed: own.failed && len(r.Corrections) == 0, fields: map[string]any{"corrections": r.Corrections, "confirmed": r.Confirmed}}
-	said := r.Speech()
+	said := r.Say()
 	for key, value := range map[string]string{"speech": said.Text, "spoken": said.Spoken, "playbackId": r.playbackID} {
 		if value != "" {
 			all.fields[key] = value
