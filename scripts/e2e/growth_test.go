@@ -68,18 +68,25 @@ func TestAnOldDeviceNeverBlocksAStop(t *testing.T) {
 func TestATopicThatAnOldDeviceCannotReadIsNeverDelivered(t *testing.T) {
 	t.Parallel()
 	s := newCompatScene(t, compatBuild{}, rig.RelayConfig{})
-	s.write(walking, toTheGate)
+	s.write(walking, toThePark)
+	s.run("publish", s.ID, walking, toTheGate, "--title", "Walks & stairs")
 	wantWords(t, s.ask(walking), toTheGate)
-	s.run("confirm", s.ID, walking, "--stale-after", "2099-01-01", "--title", "Walks & stairs")
-	s.nothingOwed()
 	s.become(walking, wire.StatusDelivered)
 
+	// It goes neither back to the words that it can read, nor on past those that it cannot.
 	s.swap(rig.ReleasedPlugin)
 	s.awaitTitles(false)
+	s.nothingOwed()
 	s.become(walking, wire.StatusNotReceived)
 	s.write(walking, toTheShop) // which leaves the title out
-	// The release also says that its record was damaged, since that held the title.
-	wantInOrder(t, s.call("whats_changed", nil).Text, stopPhrase, quoted(toTheGate), quoted(toTheShop))
+	rigtest.Until(t, "a warning", func() bool { return strings.Contains(s.host.Call("list_topics", nil).Text, "newer instruction") })
+	s.become(walking, wire.StatusNotReceived)
+	s.swap(rig.ReleasedPlugin)
+	wantInOrder(t, s.host.Call("list_topics", nil).Text, "UNCONFIRMED")
+	wantAbsent(t, everythingSent(s.host.Plugin), "damaged", toThePark)
+
+	s.swap(nil)
+	rigtest.Until(t, "the correction", func() bool { return strings.Contains(s.host.Ask(walking).Text, quoted(toTheShop)) })
 	s.become(walking, wire.StatusDelivered)
 }
 

@@ -161,6 +161,9 @@ func (c *connection) apply(frame wire.Frame, heard reading) (level bool, err err
 				c.batch = nil
 			}
 		}
+		if c.batch == nil && slices.ContainsFunc(v.Plan.Topics(), func(t replica.Topic) bool { return !t.Sound() && !t.Checked }) {
+			v.Plan.Restart(false)
+		}
 		c.learn(v, frame)
 		saved := v.Plan.Sync()
 		level = saved.Cursor == frame.Cursor

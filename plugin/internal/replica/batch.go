@@ -126,7 +126,7 @@ func (p *Plan) Commit(b *Batch) (skipped []record.Revision) {
 			continue
 		}
 		next := held
-		next.ID, next.Seq, next.Unreadable = id, end.Seq, g.unreadable
+		next.ID, next.Seq, next.Unreadable, next.Checked = id, end.Seq, g.unreadable, true
 		if !g.replaces(held) {
 			next.Fork, next.Diverged = &g.line, held.Diverged || !g.unreadable
 			p.topics.Put(id, next)

@@ -7,20 +7,6 @@ import (
 	"github.com/unsay/unsay/shared/speech"
 )
 
-// Revision is a verified revision. It is stored as its envelope.
-type Revision struct{ record.Revision }
-
-// MarshalText returns the envelope.
-func (r Revision) MarshalText() ([]byte, error) { return []byte(r.Raw), nil }
-
-// UnmarshalText reads an envelope that was verified before it was stored.
-func (r *Revision) UnmarshalText(raw []byte) (err error) {
-	if len(raw) > 0 {
-		r.Revision, err = record.Decode(string(raw))
-	}
-	return err
-}
-
 // means reports whether r and o ask the same of the patient, now and later.
 func (r Revision) means(o Revision) bool {
 	return r.Version > 0 && o.Version > 0 && r.Audience == o.Audience && r.Action == o.Action &&
@@ -64,6 +50,8 @@ type Topic struct {
 	// Fork is the relay's chain, while the device declines to follow it.
 	Fork     *Line `json:"fork,omitempty"`
 	Diverged bool  `json:"diverged,omitempty"`
+	// Checked is false if the first release wrote the row. It may have doubted what this one can read.
+	Checked bool `json:"checked,omitempty"`
 	// Passed holds the JWS hashes of replaced words whose replacement the relay
 	// has lost. Their prev is current again, so the relay would take a replay.
 	Passed []record.Hash `json:"passed,omitempty"`
