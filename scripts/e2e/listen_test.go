@@ -223,3 +223,15 @@ func TestListenSendsTheListenerOfARevokedDeviceToTheirCareTeam(t *testing.T) {
 	l.next("ask your care team").finish()
 	wantAbsent(t, l.screen.String(), "no such topic")
 }
+
+func TestDeliveredMeansToldNotByAReadingThatWasKilled(t *testing.T) {
+	s := listenScene(t)
+	s.Publish(walking, toTheGate)
+	l := s.listen(listenEngine)
+	l.asks(walking)
+	l.next(toTheGate)
+	receiptsBecome(t, s.Patient, "not_told: playing")
+	rigtest.Check(t, rigtest.Must(os.FindProcess(l.plugin()))(t).Kill())
+	l.Kill()
+	receiptsBecome(t, s.Patient, "not_told: interrupted")
+}
