@@ -13,8 +13,17 @@ import (
 // Publish posts a signed revision. When the outcome is not known, send the same
 // JWS again: it is stored once.
 func (c *Client) Publish(ctx context.Context, patient, jws string) (wire.Published, error) {
+	return c.PublishBeside(ctx, patient, jws, "")
+}
+
+// PublishBeside is Publish with a preview's TellBeside, which may be empty.
+func (c *Client) PublishBeside(ctx context.Context, patient, jws string, tell record.Tell) (wire.Published, error) {
+	path := patientPath(patient, "revisions")
+	if tell != "" {
+		path += "?tell=" + url.QueryEscape(string(tell))
+	}
 	var out wire.Published
-	_, err := c.send(ctx, http.MethodPost, patientPath(patient, "revisions"), "application/jose", []byte(jws), &out)
+	_, err := c.send(ctx, http.MethodPost, path, "application/jose", []byte(jws), &out)
 	return out, err
 }
 

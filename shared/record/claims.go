@@ -72,6 +72,8 @@ type Claims struct {
 
 	// Title is the topic's name as people write and hear it. Without one, the id is.
 	Title string `json:"title,omitempty"`
+	// Tell says when the patient is to be told.
+	Tell Tell `json:"tell,omitempty" enum:"now,next,asked"`
 	// Needs lists the claims that a reader must understand, and may not ignore.
 	Needs []string `json:"needs,omitempty"`
 }
@@ -129,6 +131,9 @@ func (c Claims) Validate() error {
 		if !h.Valid() {
 			return &FieldError{"resolves", "must list revision hashes: 64 lower-case hex digits each"}
 		}
+	}
+	if err := c.Tell.Check(c.Audience); err != nil {
+		return err
 	}
 	if c.Title != "" {
 		if err := checkName("title", c.Title); err != nil {

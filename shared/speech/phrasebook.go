@@ -57,6 +57,14 @@ const (
 	wholeIsNow  Phrase = "{author} changed it {when}. The whole instruction is now: “{words}”"
 )
 
+// Announcements, to a listener who was never told.
+const (
+	messageWords     Phrase = "A message from {author} about {topic}: “{words}”"
+	messageWithdrawn Phrase = "A message from {author} about {topic}: any instruction you were given about this has been withdrawn and not replaced."
+	messageNote      Phrase = "A message from {author} about {topic}: any instruction you were given about this has been withdrawn, with this note: “{words}”"
+	messageUnsaid    Phrase = "A message from {author} about {topic} is waiting." // when the device cannot save
+)
+
 // Answers.
 const (
 	NowAbout        Phrase = "Now, about {topic}: {answer}" // after a correction

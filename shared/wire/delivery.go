@@ -33,6 +33,7 @@ type Delivery struct {
 	ChangedAt   time.Time      `json:"changedAt" doc:"When the words or state last changed. A re-confirmation does not move it."`
 	Status      Status         `json:"status" enum:"diverged,no_device,not_received,owed,not_told,delivered,superseded"`
 	Evidence    Evidence       `json:"evidence,omitempty" enum:"given,announced,played,acknowledged" doc:"The weakest that a delivery rests on. For a superseded revision, the best that the patient had."`
+	Tell        record.Tell    `json:"tell,omitempty" enum:"now,next,asked" doc:"now or next while the patient has yet to be told, whichever revision asked for it. asked if these words wait for a question."`
 	Unconfirmed bool           `json:"unconfirmed,omitempty" doc:"The store was restored, and a device has not reported since. The status is then never delivered."`
 	Overdue     bool           `json:"overdue" doc:"Someone should telephone."`
 	Handled     *Handled       `json:"handled,omitempty" doc:"The latest call about these words, unless it has lapsed."`

@@ -11,6 +11,7 @@ type Draft struct {
 	Text          string          `json:"text,omitempty"`
 	Confirm       bool            `json:"confirm,omitempty" doc:"Keep the current words, in place of text."`
 	Audience      record.Audience `json:"audience,omitempty"`
+	Tell          record.Tell     `json:"tell,omitempty" doc:"When the patient is to be told: now, next or asked. It is not carried forward."`
 	StaleAfter    string          `json:"staleAfter,omitempty" doc:"RFC 3339, a date (its end, in the patient's zone), or none."`
 	EndsAt        string          `json:"endsAt,omitempty" doc:"As staleAfter."`
 	Expect        *record.Version `json:"expect,omitempty" doc:"The version the author was looking at, 0 for a new topic. Any other gets 409."`
@@ -30,6 +31,8 @@ type Preview struct {
 	Answer    string           `json:"answer" doc:"What someone asking for the first time would hear. Empty for an internal note."`
 	Spoken    string           `json:"spoken" doc:"The answer as a voice gets it."`
 	Listeners []ListenerSpeech `json:"listeners"`
+
+	TellBeside record.Tell `json:"tellBeside,omitempty" enum:"now,next,asked" doc:"A device is too old for the tell claim, so it is left out. Publish with this as the query parameter tell."`
 }
 
 // ListenerSpeech is what one listener would hear, going by their device's last receipt.
@@ -40,6 +43,7 @@ type ListenerSpeech struct {
 	Retraction string `json:"retraction,omitempty" doc:"Absent if they would not be interrupted."`
 	Speech     string `json:"speech,omitempty" doc:"All that they would hear: the retraction, then any review note."`
 	Spoken     string `json:"spoken,omitempty" doc:"The speech as a voice gets it."`
+	Kind       string `json:"kind,omitempty" enum:"announcement" doc:"Present if the retraction takes nothing back: they were never told."`
 }
 
 // Finding is wording that could be misread or misheard.

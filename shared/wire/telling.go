@@ -1,6 +1,10 @@
 package wire
 
-import "github.com/unsay/unsay/shared/record"
+import (
+	"time"
+
+	"github.com/unsay/unsay/shared/record"
+)
 
 // Evidence is what shows that words reached a listener, all of them.
 type Evidence string
@@ -26,6 +30,18 @@ type Ledger struct {
 	Seen     []Mark    `json:"seen,omitempty"`
 	// Words has the text of each hash in Open. Only the relay sends it.
 	Words map[record.Hash]string `json:"words,omitempty"`
+	// Backlog is for all of the device's listeners. Only the relay sends it.
+	Backlog Backlog `json:"backlog,omitzero" required:"false"`
+}
+
+// Backlog spares a device's listeners the announcements that were written before
+// it joined, and that the patient has had.
+type Backlog struct {
+	JoinedAt time.Time `json:"joinedAt"`
+	// Told is the newest version that the patient was told. Heard is the newest by
+	// telephone or on better evidence than given, which is not enough for tell: now.
+	Told  record.Version `json:"told"`
+	Heard record.Version `json:"heard,omitempty"`
 }
 
 // Telling is one occasion on which words may have reached a listener.

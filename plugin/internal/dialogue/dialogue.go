@@ -6,7 +6,6 @@
 package dialogue
 
 import (
-	"slices"
 	"sync"
 	"time"
 
@@ -72,15 +71,10 @@ func URI(v device.View, t replica.Topic) string {
 // the replica is suspect, when its words may be the older ones.
 func Owes(v device.View, t replica.Topic) bool { return !v.Plan.Sync().Suspect && v.Heard.Owed(t) }
 
-// OwedTopics returns the topics on which the listener is owed a correction.
-func OwedTopics(v device.View) []replica.Topic {
-	return slices.DeleteFunc(v.Plan.Topics(), func(t replica.Topic) bool { return !Owes(v, t) })
-}
-
-// CountOwed counts a listener's corrections, the warning of a damaged ledger among them.
+// CountOwed counts a listener's corrections and announcements, the warning of a damaged ledger among them.
 func CountOwed(v device.View, l heard.Listener) int {
 	v.Heard = l
-	owed := len(OwedTopics(v))
+	owed := len(Due(v))
 	if l.Gap() {
 		owed++
 	}

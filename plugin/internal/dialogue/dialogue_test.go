@@ -154,7 +154,7 @@ func TestNeverBackwardsOnWordsThatAnotherRoomHadFirst(t *testing.T) {
 		c.Publish("walking", "Sit.")
 		c.elsewhere(c.Write("walking", "Rest."), false)
 		_ = c.Device.View(func(v device.View) {
-			if owed := dialogue.OwedTopics(v); len(owed) > 0 {
+			if owed := dialogue.Due(v); len(owed) > 0 {
 				c.t.Error("it would take back words newer than its own")
 			}
 		})

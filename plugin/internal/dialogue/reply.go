@@ -12,11 +12,13 @@ import (
 	"github.com/unsay/unsay/shared/speech"
 )
 
-// Correction is a retraction as hosts see it.
+// Correction is a retraction or an announcement, as hosts see it.
 type Correction struct {
-	URI        string `json:"uri"`
-	Retraction string `json:"retraction"`
-	Spoken     string `json:"spoken"` // Retraction as a voice should get it
+	URI        string      `json:"uri"`
+	Retraction string      `json:"retraction"`
+	Spoken     string      `json:"spoken"`         // Retraction as a voice should get it
+	Kind       string      `json:"kind,omitempty"` // KindAnnouncement, or empty
+	Tell       record.Tell `json:"tell,omitempty"` // now or next, if that binds the topic
 
 	Topic    replica.Topic `json:"-"`
 	Previous heard.Serving `json:"-"` // the newest words that it takes back
@@ -51,16 +53,16 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 	r := &Reply{View: v, asked: asked, Corrections: []Correction{}, withheld: v.Plan.Sync().Suspect}
 	var carried []replica.Topic
 	if all {
-		carried = OwedTopics(v)
-	} else if Owes(v, asked) {
+		carried = Due(v)
+	} else if IsDue(v, asked) {
 		carried = []replica.Topic{asked}
 	}
 	drafts := make([]speech.Correction, len(carried))
 	for i, t := range carried {
-		r.Corrections = append(r.Corrections, Correction{URI: URI(v, t), Topic: t})
+		r.Corrections = append(r.Corrections, due(v, t))
 		drafts[i], r.Corrections[i].Previous = v.Heard.Correction(t, v.Now, v.Zone)
 	}
-	if asked.Spoken() && !r.withheld && !Owes(v, asked) {
+	if asked.Spoken() && !r.withheld && r.Correction(asked.ID) == nil {
 		carried = append(carried, asked)
 	}
 
@@ -74,6 +76,9 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 		draft.Withheld, draft.Last = !recorded, draft.Last && !d.movedOnFrom(draft.Topic)
 		draft.Title = carried[i].Head.Title
 		said := draft.Say()
+		if r.Corrections[i].Kind == KindAnnouncement {
+			said, draft.Last = draft.Announce(), false
+		}
 		if r.Corrections[i].Retraction, r.Corrections[i].Spoken = said.Text, said.Spoken; draft.Last {
 			first = i
 		}
@@ -83,7 +88,7 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 	}
 	if warns {
 		warning := speech.RecordDamaged.Say()
-		r.Corrections = append(r.Corrections, Correction{URI: CorrectionsURI, Retraction: warning.Text, Spoken: warning.Spoken})
+		r.Corrections = slices.Insert(r.Corrections, r.announcementsStart(), Correction{URI: CorrectionsURI, Retraction: warning.Text, Spoken: warning.Spoken})
 	}
 	switch {
 	case r.Serving != "":

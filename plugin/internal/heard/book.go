@@ -127,6 +127,7 @@ func (l *Ledger) Learn(theirs wire.Ledger, t replica.Topic) bool {
 	if !t.Spoken() || !t.Sound() || !record.ValidID(theirs.Listener) {
 		return false
 	}
+	l.learnBacklog(theirs)
 	var open []Serving
 	for _, told := range theirs.Open {
 		text, ok := theirs.Words[told.Hash]

@@ -24,8 +24,9 @@ import (
 // Ledger holds every listener's servings.
 type Ledger struct {
 	log       *statelog.Log
-	servings  *statelog.Table[[]Serving] // by listener/topic, oldest first
-	books     *statelog.Table[book]      // by listener/topic
+	servings  *statelog.Table[[]Serving]    // by listener/topic, oldest first
+	books     *statelog.Table[book]         // by listener/topic
+	backlogs  *statelog.Table[wire.Backlog] // by topic
 	listeners *statelog.Table[listenerRow]
 	named     map[string]wire.Mark // this process's last serving, by listener/topic
 }
@@ -44,6 +45,7 @@ func NewLedger(l *statelog.Log) *Ledger {
 		servings:  statelog.NewTable[[]Serving](l, "servings"),
 		listeners: statelog.NewTable[listenerRow](l, "listeners"),
 		books:     statelog.NewTable[book](l, statelog.Later+"books"),
+		backlogs:  statelog.NewTable[wire.Backlog](l, statelog.Later+"backlogs"),
 		named:     map[string]wire.Mark{},
 	}
 }

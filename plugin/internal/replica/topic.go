@@ -3,6 +3,7 @@ package replica
 import (
 	"time"
 
+	"github.com/unsay/unsay/internal/telling"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
 )
@@ -25,13 +26,15 @@ type Origin struct {
 type Line struct {
 	Head   Revision `json:"head"` // version 0 if no revision could be read
 	Origin Origin   `json:"origin"`
+	// Requests outlast later revisions, which they bind until the listener is told.
+	Requests telling.Requests `json:"requests,omitzero"`
 }
 
 func (l Line) extend(r Revision) Line {
 	if !speech.Reconfirms(l.Head.Claims, r.Claims, r.Dated()) {
 		l.Origin = Origin{Version: r.Version, Author: r.Author, At: r.Dated(), JWS: record.HashOf(r.JWS)}
 	}
-	l.Head = r
+	l.Head, l.Requests = r, l.Requests.With(r.Tell, telling.Request{Origin: l.Origin.Version, At: r.WrittenAt})
 	return l
 }
 

@@ -28,6 +28,10 @@ var additions = []addition{
 		field: "title", feature: wire.FeatureTitle, in: func(s record.Signed) bool { return s.Title != "" },
 		leaveOut: func(c *record.Claims) { c.Title = "" }, without: "the topic goes by its id",
 	},
+	{
+		field: "tell", feature: wire.FeatureTell, in: func(s record.Signed) bool { return s.Tell != "" },
+		leaveOut: func(c *record.Claims) { c.Tell = "" }, without: "no device will announce this: a patient who has not asked hears nothing until someone telephones",
+	},
 	{field: "needs", feature: wire.FeatureNeeds, in: func(s record.Signed) bool { return len(s.Needs) > 0 }},
 	{field: "alg", feature: wire.FeatureEd25519, in: func(s record.Signed) bool { return s.AlgEd25519 }},
 	{field: "typ", feature: wire.FeatureMediaType, in: func(s record.Signed) bool { return s.TypApplication }},

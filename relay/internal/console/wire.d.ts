@@ -15,6 +15,11 @@ declare namespace Wire {
     topic?: string;
     version?: number;
   }
+  interface Backlog {
+    heard?: number;
+    joinedAt: string;
+    told: number;
+  }
   interface Call {
     at: string;
     by: string;
@@ -39,6 +44,7 @@ declare namespace Wire {
     prev?: string;
     resolves?: Array<string>;
     staleAfter?: string;
+    tell?: "now" | "next" | "asked";
     text?: string;
     title?: string;
     topic: string;
@@ -57,6 +63,7 @@ declare namespace Wire {
     patientName: string;
     receipts: Array<DeviceState>;
     status: "diverged" | "no_device" | "not_received" | "owed" | "not_told" | "delivered" | "superseded";
+    tell?: "now" | "next" | "asked";
     timezone: string;
     title?: string;
     topic: string;
@@ -91,6 +98,7 @@ declare namespace Wire {
     expect?: number;
     resolve?: boolean;
     staleAfter?: string;
+    tell?: string;
     text?: string;
     title?: string;
     topic: string;
@@ -167,6 +175,7 @@ declare namespace Wire {
     token: string;
   }
   interface Ledger {
+    backlog?: Backlog;
     listener?: string;
     open?: Array<Telling>;
     seen?: Array<Mark>;
@@ -175,6 +184,7 @@ declare namespace Wire {
   }
   interface ListenerSpeech {
     device: string;
+    kind?: "announcement";
     label: string;
     listener?: string;
     retraction?: string;
@@ -254,6 +264,7 @@ declare namespace Wire {
     patient: Patient;
     sameWords: boolean;
     spoken: string;
+    tellBeside?: "now" | "next" | "asked";
   }
   interface Problem {
     code: string;

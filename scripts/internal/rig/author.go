@@ -40,6 +40,9 @@ func Internal(c *record.Claims) { c.Audience = record.Assistant }
 // AcceptWording overrides the wording checks.
 func AcceptWording(c *record.Claims) { c.AcceptWording = true }
 
+// Tell says when the patient is to be told.
+func Tell(when record.Tell) Option { return func(c *record.Claims) { c.Tell = when } }
+
 // StaleAfter sets the review date.
 func StaleAfter(t time.Time) Option { return func(c *record.Claims) { c.StaleAfter = t } }
 

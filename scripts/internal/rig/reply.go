@@ -26,6 +26,8 @@ type Reply struct {
 type Correction struct {
 	URI        string `json:"uri"`
 	Retraction string `json:"retraction"`
+	Kind       string `json:"kind"`
+	Tell       string `json:"tell"`
 }
 
 func convert(from, to any) error {
@@ -54,7 +56,7 @@ func resourceReply(result *mcp.ReadResourceResult) (Reply, error) {
 	}
 	err := convert(item.Meta, &meta)
 	if meta.Corrections == nil && meta.Retraction != "" {
-		meta.Corrections = []Correction{{item.URI, meta.Retraction}}
+		meta.Corrections = []Correction{{URI: item.URI, Retraction: meta.Retraction}}
 	}
 	return Reply{
 		Text: item.Text, Meta: item.Meta, Speech: meta.Speech, Confirmed: meta.Confirmed,

@@ -27,7 +27,7 @@ const (
 // listResources names the topics without their words. With no plan there are none.
 func listResources(d *device.Device) map[string]server.ServerResource {
 	all := map[string]server.ServerResource{dialogue.CorrectionsURI: {Resource: mcp.NewResource(dialogue.CorrectionsURI, "corrections", mcp.WithMIMEType(plainText),
-		mcp.WithResourceDescription("Every correction owed to the listener. Subscribe; on an update, stop speaking, read it and say it word for word."))}}
+		mcp.WithResourceDescription("Every correction and announcement owed to the listener. Subscribe; on an update, stop speaking, read it and say it word for word."))}}
 	_ = d.View(func(v device.View) {
 		for _, t := range v.Plan.Topics() {
 			description, audience := topicDescription, []mcp.Role{mcp.RoleUser, mcp.RoleAssistant}

@@ -151,7 +151,7 @@ func (r reply) topicMeta(t replica.Topic) map[string]any {
 	meta := revisionMeta(t.Head.Revision)
 	meta["unsay/state"], meta["unsay/stale"] = t.Words().State, t.Head.StaleAt(r.Now)
 	meta["unsay/confirmed"], meta["unsay/gloss"] = r.Confirmed && t.Sound(), r.Glosses(t)
-	if c := r.Correction(t.ID); c != nil {
+	if c := r.Correction(t.ID); c != nil && c.Kind != dialogue.KindAnnouncement {
 		meta["unsay/previousVersion"], meta["unsay/previousValue"] = c.Previous.Version, dialogue.Audible(c.Previous.Words())
 	}
 	return meta

@@ -19,7 +19,7 @@ import (
 const MaxMessageBytes = 1 << 20
 
 const instructions = "Unsay relays a patient's care instructions in the clinician's own words. " +
-	"When a result opens with a correction, stop and say it first, word for word. " +
+	"When a result opens with a correction or an announcement, stop and say it first, word for word. " +
 	"Fetch an instruction only when you are about to say it, every time, and never answer from memory. " +
 	"An update with no retraction means the words did not change: carry on. Give no advice of your own."
 

@@ -30,11 +30,15 @@ type sighting struct {
 	sound    bool
 	words    speech.Words
 	diverged bool
-	owedOn   int64 // rises when there is more to take back; 0 if there is nothing
+	owedOn   int64       // rises when there is more to take back; 0 if there is nothing
+	tell     record.Tell // what binds the listener
 }
 
 func sight(v device.View, t replica.Topic) sighting {
 	m := sighting{uri: dialogue.URI(v, t), hash: t.Head.Hash, sound: t.Sound() && !v.Plan.Sync().Suspect, words: t.Words(), diverged: t.Diverged}
+	if dialogue.IsDue(v, t) {
+		m.tell = v.Heard.Binding(t)
+	}
 	if dialogue.Owes(v, t) {
 		m.owedOn = v.Heard.OwedSince(t)
 	}
@@ -119,7 +123,7 @@ func (s *Session) owedURIs() map[string]bool {
 	owed := map[string]bool{}
 	_ = s.server.device.View(func(v device.View) { // with no plan, nothing is owed
 		owed[dialogue.CorrectionsURI] = v.Heard.Gap()
-		for _, t := range dialogue.OwedTopics(v) {
+		for _, t := range dialogue.Due(v) {
 			owed[dialogue.URI(v, t)], owed[dialogue.CorrectionsURI] = true, true
 		}
 	})
@@ -144,8 +148,8 @@ func (s *Session) notifyCorrections() {
 // does not cut short the very reply that carries them.
 func (s *Session) learn(served []sighting) {
 	for _, m := range served {
-		if known, ok := s.seen[m.uri]; ok {
-			known.words, known.diverged, known.owedOn = m.words, m.diverged, m.owedOn
+		if known := s.seen[m.uri]; s.seen != nil { // a new topic has no uri here yet, and so is still news to the list
+			known.words, known.diverged, known.owedOn, known.tell = m.words, m.diverged, m.owedOn, m.tell
 			s.seen[m.uri] = known
 		}
 	}
@@ -166,8 +170,8 @@ func (s *Session) notifyChanges() {
 				continue
 			}
 			present[m.uri] = m
-			revised[m.uri] = dialogue.Owes(v, t)
-			correction = correction || (revised[m.uri] && (!m.words.Same(old.words) || m.diverged && !old.diverged || m.owedOn > old.owedOn))
+			revised[m.uri] = dialogue.IsDue(v, t)
+			correction = correction || (revised[m.uri] && (!m.words.Same(old.words) || m.diverged && !old.diverged || m.owedOn > old.owedOn || m.tell != "" && m.tell != old.tell))
 		}
 	})
 	if err != nil && !dialogue.HasNoPlan(err) {

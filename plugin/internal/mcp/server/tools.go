@@ -19,7 +19,7 @@ const (
 )
 
 // Hosts drop server instructions, so each description carries the rule.
-const correctionRule = " If the result opens with “Wait”, that is a correction: stop and say it first, word for word. " +
+const correctionRule = " If the result opens with “Wait” or “A message from”, that is a correction or an announcement: stop and say it first, word for word. " +
 	"Pass on any STALE, ENDED, WITHDRAWN or UNCONFIRMED note."
 
 func (s *Server) tools() []server.ServerTool {

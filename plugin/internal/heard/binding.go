@@ -1,0 +1,34 @@
+package heard
+
+import (
+	"slices"
+
+	"github.com/unsay/unsay/plugin/internal/replica"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+// Binding returns now or next if a revision of t asked for it, and the listener
+// has been told neither its words, nor later ones, nor the present ones.
+func (l Listener) Binding(t replica.Topic) record.Tell {
+	if !t.Spoken() || t.Requests.Binding(0, wire.Backlog{}) == "" {
+		return ""
+	}
+	var told record.Version
+	for _, s := range slices.Concat(l.servings(t.ID), l.book(t.ID).Learnt) {
+		switch {
+		case !s.Call && (s.Outcome != Finished || s.Device != "" && !s.settlesOtherRooms()):
+		case s.Words().Same(t.Words()):
+			return ""
+		case s.Version < t.Head.Version || s.Hash == t.Head.Hash: // or else the relay has lost it
+			told = max(told, s.Version)
+		}
+	}
+	return t.Requests.Binding(told, l.ledger.backlogs.Get(t.ID))
+}
+
+func (l *Ledger) learnBacklog(theirs wire.Ledger) {
+	if old, b := l.backlogs.Get(theirs.Topic), theirs.Backlog; b.Told > 0 && (b.Told != old.Told || b.Heard != old.Heard || !b.JoinedAt.Equal(old.JoinedAt)) {
+		l.backlogs.Put(theirs.Topic, b)
+	}
+}
