@@ -90,7 +90,7 @@ func (a *author) run(ctx context.Context) {
 
 // newWords names the patient and topic, so that a leak of any text shows.
 func (a *author) newWords(topic string) history.Words {
-	return history.Words{Text: fmt.Sprintf("Do exercise %d for %s, says the plan of %s.", a.world.exercises.Add(1), topic, a.patient)}
+	return history.Words{Text: fmt.Sprintf("Do exercise %d with 2 kg for %s, says the plan of %s.", a.world.exercises.Add(1), topic, a.patient)}
 }
 
 // restyled returns the same words in another case, or with another ending.

@@ -1,5 +1,5 @@
 // Command chaos runs the real binaries under faults, records what every author
-// and host was told, and holds that history against Unsay's nine guarantees.
+// and host was told, and holds that history against Unsay's guarantees.
 //
 //	go run ./scripts/chaos --seed 1
 //	go run ./scripts/chaos --seed 1 --revisions 10000 --faults 200

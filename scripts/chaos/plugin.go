@@ -127,6 +127,8 @@ func (h *host) hear(line rig.Line) {
 
 func (h *host) describe(e *history.Event, reply rig.Reply) {
 	e.Text, e.Speech, e.Confirmed = reply.Text, reply.Speech, reply.Confirmed
+	spoken, _ := reply.Meta["unsay/spoken"].(string)
+	e.Spoken = &spoken
 	for _, c := range reply.Corrections {
 		e.Corrections = append(e.Corrections, history.Correction{Topic: path.Base(c.URI), Retraction: c.Retraction})
 	}

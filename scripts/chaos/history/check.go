@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Guarantee names one of the nine promises.
+// Guarantee names one of the promises.
 type Guarantee string
 
 // The guarantees.

@@ -1,5 +1,5 @@
 // Package history is the record of a run under faults, and the checker that holds
-// it against Unsay's nine guarantees. Start with Check.
+// it against Unsay's guarantees. Start with Check.
 //
 // The checker is a pure function and imports nothing of Unsay's: it knows the
 // product only by what authors sent and what hosts were told.
@@ -109,6 +109,7 @@ type Event struct {
 
 	Text        string         `json:",omitempty"`
 	Speech      string         `json:",omitempty"`
+	Spoken      *string        `json:",omitempty"` // nil if the run did not record it
 	Confirmed   bool           `json:",omitempty"`
 	Corrections []Correction   `json:",omitempty"`
 	Answer      *Answer        `json:",omitempty"`

@@ -15,6 +15,7 @@ func (l *listener) checkReply() {
 	e := l.event
 	l.Replies++
 	l.checkForm()
+	l.checkSpoken()
 	if e.Checkpoint > 0 && l.Subscribes {
 		l.audit("was not told without asking")
 	}
