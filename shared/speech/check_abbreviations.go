@@ -95,6 +95,10 @@ func (c *checker) abbreviation(i int) int {
 			c.dose(i-2) && after.is("", "prn") && !before.is("patch", "patches", "drop", "drops", "spray") {
 			c.offer(i, last, "jargon", warn, "It is spoken as the word “on”.", "every night")
 		}
+	case "top":
+		if c.at(i-1).key == "apply" && !after.is("of", "to", "layer") || c.dosing(i, i) && shorthands[after.key].rule != "" {
+			c.offer(i, i, "jargon", warn, jargonRisk, "to the skin")
+		}
 	case "sub":
 		if n := c.match(i, "sub q") + c.match(i, "sub cut"); n > 0 {
 			last = i + n - 1
@@ -169,6 +173,8 @@ func (c *checker) shorthand(first, last int, key string, marked bool) {
 	if !ok {
 		if status := abbreviatedStatus(key); status != "" && strings.Contains(key, "wb") {
 			c.statusAbbreviation(first, last, status)
+		} else if c.coined(first, key) {
+			c.report(first, last, "jargon", warn, jargonRisk, "Write it out in words.")
 		}
 		return
 	}
@@ -184,6 +190,14 @@ func (c *checker) shorthand(first, last int, key string, marked bool) {
 		return
 	}
 	c.offer(first, last, s.rule, warn, shorthandRisks[s.rule], s.meanings...)
+}
+
+// coined reports whether a word is shorthand that no list has: "qmwf", "pobid", "3xdaily".
+func (c *checker) coined(i int, key string) bool {
+	often, oral := strings.CutPrefix(key, "po")
+	return key[0] == 'q' && len(key) > 2 && key[1] != 'u' && key[1] != 'i' && isASCII(key) && c.dosing(i, i) ||
+		oral && (often == "qd" || shorthands[often].rule != "" && strings.Contains("bqtp", often[:1])) ||
+		key[0] == 'x' && c.tokens[i].joined && c.at(i-1).kind == number && (key == "xday" || key == "xweek" || periods[key[1:]] != "")
 }
 
 // timesSign reports an "x" that stands for "times" or "for", and returns the last token it used.

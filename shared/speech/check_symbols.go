@@ -62,7 +62,9 @@ func (c *checker) symbol(i int) int {
 		}
 		return c.choice(i)
 	case "-":
-		if afterDose && c.dose(i+1) && after.breaks == 0 && c.isRange(i) {
+		if f, ok := fractions[after.key]; ok && before.kind == number && !c.labelled(i-1) {
+			c.offer(i-1, i+1, "fraction", block, "It could be one amount or a range.", before.text+" and "+fractionName(f[0], f[1]), after.text+" to "+before.text)
+		} else if afterDose && c.dose(i+1) && after.breaks == 0 && c.isRange(i) {
 			between("to")
 		} else if after.kind == number && after.joined && !t.joined && c.dose(i+1) && !before.quantity() && !afterDose {
 			c.offer(i, i+2, "symbol", warn, "The dash is spoken as “minus”.", c.span(i+1, i+2))

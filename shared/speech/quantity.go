@@ -213,7 +213,7 @@ func (s scan) telephone(i int) int {
 	if s.at(i).is("+", "(") && s.at(i+1).joined {
 		i++
 	}
-	if s.at(i).kind != number || s.at(start-1).kind == number && s.at(start).joined || s.at(start-1).is(".", ",", "/") && s.tight(start-1) && s.at(start-2).kind == number {
+	if s.at(i).kind != number || s.at(start-1).kind == number && s.at(start).joined || s.at(start-1).is(".", ",", "/") && s.tight(start-1) && s.at(start-2).kind == number && !emergencies[s.at(start-2).text] {
 		return -1
 	}
 	var shape []byte // the length of each group, as a digit
@@ -254,7 +254,7 @@ func (s scan) telephone(i int) int {
 		return last
 	case digits >= 6 && s.at(start-1).is("on", "at", "or", ":", "is", "(") && form != "44" && form != "33" && s.dials(start),
 		digits == 3 && emergencies[s.tokens[i].text] && !s.at(start-1).is("above", "over", "below", "under", "than", "reaches", "room", "ward") &&
-			(s.dials(start) || s.tokens[i].is("999", "911", "111")):
+			(s.dials(start) || s.tokens[i].is("999", "911", "111") && !s.labelled(i)):
 		return last
 	}
 	return -1

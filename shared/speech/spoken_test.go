@@ -24,6 +24,8 @@ var spokenForms = map[string]string{
 	"B12 - 1000 mcg; 5 mg - 2 tablets":             "B12, 1000 micrograms; 5 milligrams, 2 tablets",
 	"twenty-five, 1-0-1, a 2-week course":          "twenty-five, 1-0-1, a 2-week course",
 	"½ tablet, 1½ tabs, ¼ tsp, ½-1 tablet":         "half a tablet, 1 and a half tablets, a quarter of a teaspoon, half to 1 tablet",
+	"Do exercise 111.":                             "Do exercise 111.",
+	"Ring 999/112":                                 "Ring 9 9 9/1 1 2",
 	"Call 111 or 999.":                             "Call 1 1 1 or 9 9 9.",
 	"Ring 0113 496 0000 24 hours a day":            "Ring 0 1 1 3, 4 9 6, 0 0 0 0, 24 hours a day",
 	"Call (555) 555-0123.":                         "Call 5 5 5, 5 5 5, 0 1 2 3.",
