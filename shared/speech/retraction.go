@@ -60,7 +60,8 @@ func (c Correction) Say() Line {
 	}
 	just := c.justTold()
 	stop := c.stop(wrong, just)
-	recall, news := c.excerpts(wrong, stop), Line{}
+	var news Line
+	recall := c.excerpts(wrong, stop)
 	if recall.Text != "" {
 		news = c.did(wholeIsNow, c.Current.Text)
 	} else {
