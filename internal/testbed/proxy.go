@@ -19,6 +19,7 @@ type Proxy struct {
 	delay    atomic.Int64
 	accepted atomic.Int64
 	deaf     atomic.Bool
+	watch    atomic.Pointer[func() func([]byte)]
 	running  sync.WaitGroup
 
 	mu     sync.Mutex
@@ -38,6 +39,7 @@ const (
 type link struct {
 	near, far net.Conn    // far is nil if the link was born dead
 	dead      atomic.Bool // nothing crosses, not even a close
+	see       func([]byte)
 }
 
 func (l *link) close() {
@@ -83,6 +85,10 @@ func (p *Proxy) SetDelay(d time.Duration) { p.delay.Store(int64(d)) }
 
 // DropReplies discards what the target sends, or stops doing so. Neither end is told.
 func (p *Proxy) DropReplies(drop bool) { p.deaf.Store(drop) }
+
+// Watch calls open for each later connection, and shows what that returns every
+// piece that the target sends, before it is passed on.
+func (p *Proxy) Watch(open func() (see func([]byte))) { p.watch.Store(&open) }
 
 // SetTarget sends later connections elsewhere.
 func (p *Proxy) SetTarget(target string) {
@@ -133,7 +139,10 @@ func (p *Proxy) Close() {
 }
 
 func (p *Proxy) serve(near net.Conn) {
-	l := &link{near: near}
+	l := &link{near: near, see: func([]byte) {}}
+	if open := p.watch.Load(); open != nil {
+		l.see = (*open)()
+	}
 	defer l.close()
 	p.mu.Lock()
 	target, mode := p.target, p.mode
@@ -183,6 +192,9 @@ func (p *Proxy) pump(l *link, from, to net.Conn) {
 		buffer := make([]byte, 16<<10)
 		for {
 			n, err := from.Read(buffer)
+			if from == l.far {
+				l.see(buffer[:n])
+			}
 			if n > 0 {
 				queue <- chunk{bytes.Clone(buffer[:n]), time.Now().Add(time.Duration(p.delay.Load()))}
 			}

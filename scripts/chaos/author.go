@@ -20,6 +20,10 @@ import (
 const (
 	remembered    = 30 // requests that an author may send again
 	longestOutage = 3 * time.Minute
+	// Little would ever be delivered, but that a patient's authors all pause now
+	// and then, and turn to the quiet topic only one time in quietOdds.
+	quietOdds       = 12
+	lull, lullEvery = 1200 * time.Millisecond, 4 * time.Second
 )
 
 // author writes one patient's plan, through any node, in competition with
@@ -29,7 +33,8 @@ type author struct {
 	world   *world
 	store   *store
 	patient string
-	topic   string // the one that it writes most
+	topic   string        // the one that it writes most
+	offset  time.Duration // of its patient's lulls
 	random  *rand.Rand
 	heads   map[string]head
 	sent    []request
@@ -52,7 +57,10 @@ type request struct {
 func (w *world) addAuthor(s *store, patient, topic string) error {
 	member, err := s.clinic.NewAuthor("Your nurse", patient)
 	if err == nil {
-		w.authors = append(w.authors, &author{Author: member, world: w, store: s, patient: patient, topic: topic, random: w.newRandom(), heads: map[string]head{}})
+		w.authors = append(w.authors, &author{
+			Author: member, world: w, store: s, patient: patient, topic: topic, random: w.newRandom(), heads: map[string]head{},
+			offset: time.Duration(len(w.authors)/len(spokenTopics)) * time.Second,
+		})
 	}
 	return err
 }
@@ -62,6 +70,9 @@ func (a *author) run(ctx context.Context) {
 		topic := a.topic
 		if a.random.IntN(4) == 0 {
 			topic = pick(a.random, spokenTopics)
+		}
+		if topic == quietTopic && a.random.IntN(quietOdds) > 0 {
+			topic = pick(a.random, spokenTopics[:len(spokenTopics)-1])
 		}
 		if seen, ok := a.world.heads.Load(a.patient + topic); ok && a.random.IntN(10) > 0 { // mostly, an author looks first
 			a.heads[topic] = seen.(head)
@@ -85,6 +96,9 @@ func (a *author) run(ctx context.Context) {
 			a.revise(topic, a.newWords(topic))
 		}
 		time.Sleep(between(a.random, 20, 140))
+		if into := (a.world.recorder.now() + a.offset) % lullEvery; into < lull {
+			time.Sleep(lull - into)
+		}
 	}
 }
 
@@ -172,12 +186,16 @@ func (a *author) learn(topic string, current *wire.Revision, diverged []wire.Div
 	}
 	if current != nil {
 		h.id, h.version, h.hash = identify(*current), current.Version, current.Hash
-		h.words = history.Words{Text: current.Text, Withdrawn: current.Action == record.Withdraw}
+		h.words = wordsIn(*current)
 	}
 	for _, d := range diverged {
 		h.lost[d.Held.Hash] = identify(d.Held)
 	}
 	a.heads[topic] = h
+}
+
+func wordsIn(r wire.Revision) history.Words {
+	return history.Words{Text: r.Text, Withdrawn: r.Action == record.Withdraw}
 }
 
 // send posts a request, and again for as long as it is not known whether it was stored.

@@ -75,6 +75,8 @@ func (i *injection) outOfMemory() error {
 }
 
 func (i *injection) failover() error {
+	i.membership.Lock()
+	defer i.membership.Unlock()
 	// Catching up comes first, so that the window in which a loss is excused is narrow.
 	if err := i.sentinel.Replica.CatchUp(i.sentinel.Primary.Redis); err != nil {
 		return err
@@ -89,9 +91,13 @@ func (i *injection) failover() error {
 }
 
 func (i *injection) restore() error {
+	i.membership.Lock()
+	defer i.membership.Unlock()
+	i.Start = i.recorder.now()
 	file, relay := filepath.Join(i.dir, "backup"), i.redis.nodes[0].RelayConfig
 	defer os.Remove(file)
-	if _, err := relay.Run("backup", file); err != nil {
+	backUp := func() error { _, err := relay.Run("backup", file); return err }
+	if err := persist("back up", backUp); err != nil { // a busy Redis can time out
 		return err
 	}
 	i.hold(400, 1200)
@@ -144,7 +150,9 @@ func (i *injection) revive(n *node) (err error) {
 // nearly returns a limit that a file's next write, or the one after, will cross part-way.
 func (i *injection) nearly(file string) (uint64, error) {
 	info, err := os.Stat(file)
-	if err != nil {
+	if errors.Is(err, os.ErrNotExist) { // a home has just been wiped
+		return i.random.Uint64N(500), nil
+	} else if err != nil {
 		return 0, err
 	}
 	return uint64(info.Size()) + i.random.Uint64N(500), nil

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/unsay/unsay/scripts/chaos/history"
 	"github.com/unsay/unsay/scripts/internal/rig"
+	"github.com/unsay/unsay/shared/wire"
 )
 
 type hostKind string
@@ -20,14 +22,22 @@ const (
 	reporting   hostKind = "reporting"   // subscribes to the corrections, and reports playback
 )
 
+// device is a kind of host, and whom it is for.
+type device struct {
+	room  string
+	kind  hostKind
+	whose wire.For
+}
+
 // host is a voice host with a device of its own. Its goroutine makes one call at
 // a time; others reach it through do.
 type host struct {
-	world         *world
-	store         *store
-	index         int // in the history
+	world *world
+	store *store
+	device
+	index         atomic.Int64 // in the history
+	home          string       // as the history names it
 	name, patient string
-	kind          hostKind
 	config        rig.HostConfig
 	clockFile     string
 	link          *rig.Proxy
@@ -43,6 +53,10 @@ type host struct {
 	wake        chan struct{}
 	answered    chan rig.Reply
 
+	// A read may be refused from a wipe or a revocation until the next confirmed reply.
+	mayLackPlan, revoked atomic.Bool
+	uploaded             atomic.Int64 // the Covers of the latest history.Upload
+
 	// What faults look at to see whether they bit.
 	told, unconfirmed, withheld atomic.Int64
 	faulty                      sync.Map // the kinds of fault in progress
@@ -52,34 +66,34 @@ type host struct {
 	owed    map[string]bool // topics notified and not yet read; "" is the corrections
 }
 
-func (w *world) addHost(s *store, patient string, kind hostKind) (err error) {
-	h := &host{
-		world: w, store: s, index: len(w.hosts), name: patient + "-" + string(kind), patient: patient, kind: kind,
-		random: w.newRandom(), fileLimit: unlimited, owed: map[string]bool{},
+func (w *world) newHost(s *store, patient, name string, d device, seed uint64) (h *host, err error) {
+	h = &host{
+		world: w, store: s, device: d, name: name, home: name, patient: patient,
+		random: rand.New(rand.NewPCG(seed, 0)), fileLimit: unlimited, owed: map[string]bool{},
 		chores: make(chan func()), quit: make(chan struct{}), ended: make(chan struct{}), wake: make(chan struct{}, 1), answered: make(chan rig.Reply, 1),
 	}
 	h.clockFile = filepath.Join(w.dir, h.name+".clock")
 	h.config = rig.HostConfig{
-		Home: filepath.Join(w.dir, h.name), Era: rig.Eras[h.index%len(rig.Eras)], Tap: h.hear,
+		Home: filepath.Join(w.dir, h.name), Era: rig.Eras[len(w.hosts)%len(rig.Eras)], Tap: h.hear,
 		Binary: rig.ClockFaultPlugin, Env: []string{"UNSAY_CLOCK_FAULT_FILE=" + h.clockFile},
 	}
-	if kind == reporting {
+	if d.kind == reporting {
 		h.config.Flags = []string{"--playback-reports"}
 	}
 	if h.link, err = rig.StartProxy(pick(h.random, s.nodes).Addr); err != nil {
+		return nil, err
+	}
+	h.link.Watch(h.watchUploads)
+	return h, nil
+}
+
+func (w *world) addHost(s *store, patient string, d device) error {
+	h, err := w.newHost(s, patient, patient+"-"+d.room, d, w.random.Uint64())
+	if err != nil {
 		return err
 	}
-	w.recorder.edit(func(all *history.History) {
-		all.Hosts = append(all.Hosts, history.Host{Name: h.name, Patient: patient, Subscribes: kind != polling, Reports: kind == reporting})
-	})
-	invite, err := s.clinic.DeviceInvite(h.name, patient, false)
-	if err == nil {
-		invite, err = h.link.Invite(invite)
-	}
-	if err == nil {
-		_, err = h.config.Binary.Run("--home", h.config.Home, "join", invite)
-	}
-	if err == nil {
+	h.enter(nil)
+	if err = h.join(); err == nil {
 		err = h.launch()
 	}
 	if err != nil {
@@ -89,6 +103,37 @@ func (w *world) addHost(s *store, patient string, kind hostKind) (err error) {
 	w.hosts = append(w.hosts, h)
 	go h.run()
 	return nil
+}
+
+// enter starts a new part for h in the history.
+func (h *host) enter(origin *history.Origin) {
+	h.world.recorder.edit(func(all *history.History) {
+		h.index.Store(int64(len(all.Hosts)))
+		all.Hosts = append(all.Hosts, history.Host{
+			Name: h.name, Store: h.store.name, Patient: h.patient, Home: h.home, For: string(h.whose),
+			Subscribes: h.kind != polling, Reports: h.kind == reporting, Origin: origin, Born: h.world.recorder.now(),
+		})
+	})
+}
+
+func (h *host) edit(change func(*history.Host)) {
+	h.world.recorder.edit(func(all *history.History) { change(&all.Hosts[h.index.Load()]) })
+}
+
+func (h *host) join() error {
+	var invite string
+	err := persist("invite a device", func() error {
+		request := wire.InviteRequest{Role: wire.Device, Label: h.name, Patients: []string{h.patient}, For: h.whose}
+		invitation, err := h.store.clinic.Admin.Invite(context.Background(), request)
+		if err == nil {
+			invite, err = h.link.Invite(invitation.URL)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return persist("join", func() error { return h.config.Binary.Join(h.config.Home, invite) })
 }
 
 func (h *host) close() {

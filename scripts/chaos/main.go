@@ -17,6 +17,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/unsay/unsay/scripts/chaos/history"
@@ -81,7 +82,8 @@ func run(g goals, out io.Writer) (err error) {
 		fmt.Fprintf(out, "round %d, %v: %d revisions, %d faults, %d retractions, %d violations\n",
 			round, w.recorder.now().Round(time.Second), result.Acknowledged, total(result.Bit), result.Retractions, len(result.Violations))
 		reached := result.Acknowledged >= g.revisions && total(result.Bit) >= g.faults
-		if len(result.Gaps()) > 0 {
+		if gaps := result.Gaps(); len(gaps) > 0 {
+			fmt.Fprintf(out, "  so far, %s\n", strings.Join(gaps, "; "))
 			spare--
 		}
 		if len(result.Violations) > 0 || reached && len(result.Gaps()) == 0 || spare < 0 {

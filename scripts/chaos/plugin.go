@@ -38,7 +38,11 @@ func (h *host) launch() error {
 	case polling:
 		return nil
 	}
-	return plugin.Subscribe(uris...)
+	if h.revoked.Load() { // it may know that, and refuse
+		_ = plugin.Subscribe(uris...)
+		return nil
+	}
+	return persist("subscribe", func() error { return plugin.Subscribe(uris...) }) // a new home must fetch its plan first
 }
 
 // bury returns once all that the plugin wrote is in the history.
@@ -47,20 +51,24 @@ func (h *host) bury() {
 	_, _ = h.log.Write([]byte(h.plugin.Log.String()))
 }
 
-func (h *host) relaunch() error {
-	if h.bury(); !h.doomed {
-		return errors.Join(errors.New("the plugin exited by itself"), h.plugin.Wait())
-	}
+func (h *host) crash() {
+	h.bury()
 	now := h.world.recorder.now()
 	h.record(history.Event{Kind: history.Crash, Invoked: now, Returned: now})
 	h.mu.Lock()
+	defer h.mu.Unlock()
 	clear(h.owed)
-	h.mu.Unlock()
+}
+
+func (h *host) relaunch() error {
+	if h.crash(); !h.doomed {
+		return errors.Join(errors.New("the plugin exited by itself"), h.plugin.Wait())
+	}
 	return h.launch()
 }
 
 func (h *host) record(e history.Event) {
-	h.world.recorder.edit(func(all *history.History) { all.Hosts[h.index].Events = append(all.Hosts[h.index].Events, e) })
+	h.edit(func(now *history.Host) { now.Events = append(now.Events, e) })
 }
 
 // call returns the zero Reply if the plugin died first.
@@ -98,10 +106,7 @@ func (h *host) hear(line rig.Line) {
 	}
 	m, now := line.Message(), h.world.recorder.now()
 	if update, ok := m.Update(); ok {
-		e := history.Event{Kind: history.Notified, Invoked: now, Returned: now, Text: update.URI, Owed: update.Owed}
-		if update.URI != rig.Corrections {
-			e.Topic = path.Base(update.URI)
-		}
+		e := history.Event{Kind: history.Notified, Invoked: now, Returned: now, Topic: topicOf(update.URI), Text: update.URI, Owed: update.Owed}
 		if h.record(e); e.Owed {
 			h.note(e.Topic)
 		}
@@ -114,6 +119,9 @@ func (h *host) hear(line rig.Line) {
 	}
 	e := h.pending.event
 	reply, err := m.Reply()
+	if m.Error != nil && e.Kind == history.Read && h.mayLackPlan.Load() {
+		reply.Text, err = m.Error.Message, nil
+	}
 	if err != nil {
 		h.world.fail(fmt.Errorf("%s: %s %s: %w", h.name, e.Kind, e.Topic, err))
 	}
@@ -130,7 +138,7 @@ func (h *host) describe(e *history.Event, reply rig.Reply) {
 	spoken, _ := reply.Meta["unsay/spoken"].(string)
 	e.Spoken = &spoken
 	for _, c := range reply.Corrections {
-		e.Corrections = append(e.Corrections, history.Correction{Topic: path.Base(c.URI), Retraction: c.Retraction})
+		e.Corrections = append(e.Corrections, history.Correction{Topic: topicOf(c.URI), Retraction: c.Retraction})
 	}
 	if e.Topic != "" && reply.Version > 0 {
 		state := reply.Structured["state"]
@@ -152,12 +160,22 @@ func (h *host) describe(e *history.Event, reply rig.Reply) {
 			e.Listed[fmt.Sprint(fields["topic"])] = int(version)
 		}
 	}
+	if _, full := h.faulty.Load(history.LedgerFull); e.Confirmed && !full && !h.revoked.Load() {
+		h.mayLackPlan.Store(false)
+	}
 	if !e.Confirmed && strings.Contains(e.Text, "couldn’t check") {
 		h.unconfirmed.Add(1)
 	}
 	if strings.Contains(e.Text, "this device cannot save") || strings.Contains(e.Text, "this device can’t save") {
 		h.withheld.Add(1)
 	}
+}
+
+func topicOf(uri string) string {
+	if uri == rig.Corrections {
+		return ""
+	}
+	return path.Base(uri)
 }
 
 // wordsOf takes the clinician's words from a topic's text, where they are the line before the source.

@@ -13,7 +13,7 @@ import (
 
 const (
 	violationsShown = 3
-	excerptLines    = 25
+	excerptLines    = 40
 )
 
 func total(counts map[history.FaultKind]int) (n int) {
@@ -34,6 +34,8 @@ func report(out io.Writer, h *history.History, r history.Result) error {
 	fmt.Fprintf(table, "Revisions acknowledged\t%d (%d lost to a failover or restore)\n", r.Acknowledged, r.Lost)
 	fmt.Fprintf(table, "Replies\t%d (%d confirmed, %d not)\n", r.Replies, r.Confirmed, r.Unconfirmed)
 	fmt.Fprintf(table, "Retractions\t%d (%d warned of divergence, %d withheld the new words, %d were excused repeats)\n", r.Retractions, r.Doubts, r.Withheld, r.Repeats)
+	fmt.Fprintf(table, "Quotations from elsewhere\t%d of another device or an earlier home, %d of a call\n", r.Relayed, r.Called)
+	fmt.Fprintf(table, "Answers of delivered\t%d\n", r.Delivered)
 	fmt.Fprintf(table, "Notifications\t%d\n", r.Notifications)
 	fmt.Fprintf(table, "Writes refused without a grant\t%d\n", r.Forbidden)
 	fmt.Fprintf(table, "Hosts audited after healing\t%d\n", r.Audits)
@@ -55,7 +57,7 @@ func report(out io.Writer, h *history.History, r history.Result) error {
 
 func seconds(t time.Duration) string { return fmt.Sprintf("%.3fs", t.Seconds()) }
 
-// excerpt returns what led up to a violation: its topic's writes, its host's events, and the faults.
+// excerpt returns what led up to a violation: its topic's writes and calls, its patient's hosts' events, and the faults.
 func excerpt(h *history.History, v history.Violation) string {
 	type line struct {
 		at   time.Duration
@@ -77,15 +79,21 @@ func excerpt(h *history.History, v history.Violation) string {
 	for _, host := range h.Hosts {
 		for _, e := range host.Events {
 			corrects := slices.ContainsFunc(e.Corrections, func(c history.Correction) bool { return c.Topic == v.Topic })
-			if host.Name == v.Host && (e.Topic == v.Topic || corrects || e.Kind == history.Crash || e.Kind == history.Report && e.Playback != "finished" || e.Unanswered || e.Returned == v.At) {
-				add(e.Invoked, e.Returned, "%s %s%s confirmed=%v owed=%v unanswered=%v %q", e.Kind, e.Topic, e.Playback, e.Confirmed, e.Owed, e.Unanswered, e.Speech)
+			bears := e.Topic == v.Topic && e.Kind != history.Notified || corrects || e.Kind == history.Crash || e.Kind == history.Report && e.Playback != "finished" || e.Unanswered
+			if host.Patient == v.Patient && bears || host.Name == v.Host && (e.Topic == v.Topic || e.Returned == v.At) {
+				add(e.Invoked, e.Returned, "%s: %s %s%s confirmed=%v owed=%v unanswered=%v %q", host.Name, e.Kind, e.Topic, e.Playback, e.Confirmed, e.Owed, e.Unanswered, e.Speech)
 			}
+		}
+	}
+	for _, c := range h.Calls {
+		if c.Patient == v.Patient && c.Topic == v.Topic {
+			add(c.Invoked, c.Returned, "telephoned %v: %s", c.Words, c.Outcome)
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b line) int { return int(a.at - b.at) })
 	lines = lines[max(0, len(lines)-excerptLines):]
 	for _, f := range h.Faults {
-		if f.End > v.At-10*time.Second && (f.Target == v.Host || !strings.HasPrefix(f.Target, "patient")) {
+		if f.End > v.At-10*time.Second && (strings.HasPrefix(f.Target, v.Patient) || !strings.HasPrefix(f.Target, "patient")) {
 			add(f.Start, f.End, "FAULT %s: %s", f.Kind, f.Target)
 		}
 	}

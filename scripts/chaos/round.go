@@ -40,6 +40,14 @@ var (
 		onHost(history.LedgerFull, (*injection).ledgerFull),
 		onHost(history.ClockIsWrong, (*injection).wrongClock),
 	}
+	homeLane = []card{
+		onHost(history.Revoke, func(i *injection, h *host) error { return i.revoke(h, false) }),
+		onHost(history.Replace, func(i *injection, h *host) error { return i.revoke(h, true) }),
+		onHost(history.Wipe, (*injection).wipe),
+		onHost(history.Clone, (*injection).clone),
+		onHost(history.RollBack, (*injection).rollBack),
+		onHost(history.Telephone, (*injection).telephoneAround),
+	}
 )
 
 // onHost favours a host that is already suffering another kind of fault.
@@ -97,7 +105,11 @@ func (w *world) round(number, spacing int) error {
 	for _, a := range w.authors {
 		busy.Go(func() { a.run(ctx) })
 	}
-	for _, lane := range [][]card{relayLane, deviceLane, deviceLane} {
+	for _, a := range w.oneAuthorEach() {
+		random := w.newRandom()
+		busy.Go(func() { w.watchDeliveries(ctx, a, random) })
+	}
+	for _, lane := range [][]card{relayLane, deviceLane, deviceLane, homeLane} {
 		random := w.newRandom()
 		busy.Go(func() {
 			for ctx.Err() == nil {
@@ -121,7 +133,8 @@ func (w *world) round(number, spacing int) error {
 // show every change delivered to the subscribed hosts, and audits every host.
 func (w *world) checkpoint(number int) error {
 	var point history.Checkpoint
-	_ = rig.Until("delivery", func() bool { point.Outstanding = w.outstanding(false); return len(point.Outstanding) == 0 })
+	orphans := history.Orphans(w.recorder.snapshot())
+	_ = rig.Until("delivery", func() bool { point.Outstanding = w.outstanding(false, orphans); return len(point.Outstanding) == 0 })
 	point.At = w.recorder.now()
 	for _, s := range []*store{w.redis, w.embedded} {
 		for _, patient := range s.patients {
@@ -138,8 +151,9 @@ func (w *world) checkpoint(number int) error {
 	}
 	audits.Wait()
 	if len(point.Outstanding) == 0 {
-		_ = rig.Until("receipts", func() bool { point.Outstanding = w.outstanding(true); return len(point.Outstanding) == 0 })
+		_ = rig.Until("receipts", func() bool { point.Outstanding = w.outstanding(true, orphans); return len(point.Outstanding) == 0 })
 	}
+	point.Done = w.recorder.now()
 	w.recorder.edit(func(h *history.History) { h.Checkpoints = append(h.Checkpoints, point) })
 	return w.failure()
 }
@@ -149,15 +163,19 @@ func (h *host) audit(number int) {
 	h.world.fail(rig.Until(h.name+" to confirm its plan after healing", func() bool {
 		before := h.unconfirmed.Load()
 		h.speak(history.Event{Kind: history.Tool, Checkpoint: number}, "whats_changed")
-		return h.unconfirmed.Load() == before
+		return h.unconfirmed.Load() == before && !h.mayLackPlan.Load()
 	}))
 }
 
+func (w *world) oneAuthorEach() []*author {
+	return slices.CompactFunc(slices.Clone(w.authors), func(a, b *author) bool { return a.patient == b.patient })
+}
+
 // outstanding lists what the relays show as undelivered. Until the polling hosts
-// have asked, a correction may be owed to them.
-func (w *world) outstanding(asked bool) (all []string) {
-	for _, a := range slices.CompactFunc(slices.Clone(w.authors), func(a, b *author) bool { return a.patient == b.patient }) {
-		deliveries, err := a.Receipts(context.Background(), a.patient)
+// have asked, a correction may be owed to them. It telephones about orphans.
+func (w *world) outstanding(asked bool, orphans map[[2]string]bool) (all []string) {
+	for _, a := range w.oneAuthorEach() {
+		deliveries, err := w.deliveries(a, a.store.nodes[0])
 		if err != nil {
 			all = append(all, err.Error())
 		}
@@ -168,8 +186,16 @@ func (w *world) outstanding(asked bool) (all []string) {
 			if len(d.Diverged) > 0 {
 				all = append(all, fmt.Sprintf("%s of %s is diverged", d.Topic, d.Patient))
 			}
+			if d.Status == wire.StatusOwed && orphans[[2]string{d.Patient, d.Topic}] && w.telephone(a.store, d.Patient, d.Topic) == nil {
+				delete(orphans, [2]string{d.Patient, d.Topic})
+			}
+			// A call never makes a change delivered.
+			if called := d.Status == wire.StatusOwed && d.Handled != nil; asked && !called && d.Status != wire.StatusDelivered && d.Status != wire.StatusNotTold {
+				all = append(all, fmt.Sprintf("%s of %s is %s at version %d", d.Topic, d.Patient, d.Status, d.Version))
+			}
 			for _, r := range d.Receipts {
-				if r.State == wire.Pending || r.Owed && (asked || r.Label != a.patient+"-"+string(polling)) {
+				polls := slices.ContainsFunc(w.hosts, func(h *host) bool { return h.name == r.Label && h.kind == polling })
+				if r.State == wire.Pending || r.Owed && (asked || !polls) {
 					all = append(all, fmt.Sprintf("%s version %d is %s for %s (owed: %v)", d.Topic, d.Version, r.State, r.Label, r.Owed))
 				}
 			}

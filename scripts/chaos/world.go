@@ -14,11 +14,20 @@ import (
 
 	"github.com/unsay/unsay/scripts/chaos/history"
 	"github.com/unsay/unsay/scripts/internal/rig"
+	"github.com/unsay/unsay/shared/wire"
 )
 
-const internalTopic = "handover"
+const internalTopic, quietTopic = "handover", "washing"
 
-var spokenTopics = []string{"walking", "stairs", "sleeping", "washing"}
+var spokenTopics = []string{"walking", "stairs", "sleeping", quietTopic}
+
+// households lists each patient's devices.
+var households = map[string][]device{
+	"patient-a": {{"subscribing", subscribing, ""}, {"polling", polling, ""}, {"reporting", reporting, ""}},
+	"patient-b": {{"kitchen", reporting, wire.ForPatient}, {"bedroom", reporting, wire.ForPatient}, {"carer", polling, wire.ForCarer}},
+	"patient-c": {{"kitchen", reporting, wire.ForPatient}, {"bedroom", subscribing, wire.ForPatient}, {"carer", subscribing, wire.ForCarer}},
+	"patient-d": {{"kitchen", reporting, wire.ForPatient}, {"bedroom", polling, wire.ForPatient}, {"carer", reporting, wire.ForCarer}, {"subscribing", subscribing, ""}},
+}
 
 // node is a relay. Whoever stops or starts it holds its lock.
 type node struct {
@@ -49,6 +58,7 @@ type world struct {
 	heads           sync.Map     // by patient and topic: the head that an author saw last
 	writes          atomic.Int64 // acknowledged so far
 	exercises       atomic.Int64 // numbers each new wording
+	membership      sync.RWMutex // held by a failover or restore, and for reading while a device is revoked
 
 	mu       sync.Mutex
 	failures []error // of the run itself, as opposed to violations
@@ -121,8 +131,8 @@ func (w *world) startStore(s *store, config rig.RelayConfig, names ...string) (e
 				return errors.Join(errors.New("the first writes failed, before any fault"), w.failure())
 			}
 		}
-		for _, kind := range []hostKind{subscribing, polling, reporting} {
-			if err := w.addHost(s, patient, kind); err != nil {
+		for _, d := range households[patient] {
+			if err := w.addHost(s, patient, d); err != nil {
 				return err
 			}
 		}

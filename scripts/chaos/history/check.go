@@ -19,6 +19,7 @@ const (
 	HonestFreshness      Guarantee = "Honest freshness"
 	AcknowledgedIsStored Guarantee = "Acknowledged is stored"
 	NeedToKnow           Guarantee = "Need to know"
+	DeliveredMeansTold   Guarantee = "Delivered means told"
 )
 
 // Violation is a broken guarantee, and where in the history to look.
@@ -41,6 +42,9 @@ type Result struct {
 	Repeats       int // retractions given again after a crash or a failed write
 	Doubts        int // "I can no longer confirm"
 	Withheld      int // retractions without the new words
+	Relayed       int // quotations of what another room, or an earlier state of the home, said
+	Called        int // quotations of a telephone call
+	Delivered     int // answers of delivered
 	Confirmed     int // replies held to the writes acknowledged before them
 	Unconfirmed   int
 	Notifications int
@@ -64,6 +68,9 @@ func (r Result) Gaps() []string {
 		{"retractions", r.Retractions, max(1, r.Acknowledged/10)},
 		{"confirmed replies", r.Confirmed, max(1, r.Acknowledged/10)},
 		{"notifications", r.Notifications, max(1, r.Acknowledged/10)},
+		{"answers of delivered", r.Delivered, max(1, r.Acknowledged/10)},
+		{"quotations of another device", r.Relayed, 1},
+		{"quotations of a call", r.Called, 1},
 		{"unconfirmed replies", r.Unconfirmed, 1},
 		{"warnings of divergence", r.Doubts, 1},
 		{"forbidden writes", r.Forbidden, 1},
@@ -80,18 +87,29 @@ type checker struct {
 	*History
 	Result
 	topics map[topicKey]*lineage
+	heads  []map[topicKey]*Revision // at each checkpoint
+	told   map[spoken]*telling
+	heirs  map[int]*listener // by host: those that start from another's files
 }
 
 type topicKey struct{ patient, topic string }
 
-// Check holds a history against the guarantees.
-func Check(h *History) Result {
-	c := &checker{History: h, topics: map[topicKey]*lineage{}}
+func newChecker(h *History) *checker {
+	c := &checker{History: h, topics: map[topicKey]*lineage{}, told: map[spoken]*telling{}, heirs: map[int]*listener{}}
 	c.Injected, c.Bit = map[FaultKind]int{}, map[FaultKind]int{}
 	c.checkWrites()
+	c.findHeads()
+	c.findTellings()
+	return c
+}
+
+// Check holds a history against the guarantees.
+func Check(h *History) Result {
+	c := newChecker(h)
 	for i := range h.Hosts {
-		c.checkHost(&h.Hosts[i])
+		c.checkHost(i)
 	}
+	c.checkDeliveries()
 	for _, point := range h.Checkpoints {
 		for _, what := range point.Outstanding {
 			c.Violations = append(c.Violations, Violation{Guarantee: NeverMissed, At: point.At, Detail: "after healing, " + what})
@@ -170,6 +188,19 @@ func (c *checker) checkWrites() {
 	for _, f := range faults {
 		c.Injected[f.Kind]++
 		c.Bit[f.Kind] += count(f.Bit)
+	}
+}
+
+func (c *checker) findHeads() {
+	for _, point := range c.Checkpoints {
+		heads := map[topicKey]*Revision{}
+		for _, s := range point.Stored {
+			r := &c.Revisions[s.ID-1]
+			if key := (topicKey{r.Patient, r.Topic}); heads[key] == nil || r.Version > heads[key].Version {
+				heads[key] = r
+			}
+		}
+		c.heads = append(c.heads, heads)
 	}
 }
 

@@ -18,6 +18,8 @@ type History struct {
 	Seed        uint64
 	Revisions   []Revision // a revision's ID is its index plus one
 	Hosts       []Host
+	Calls       []Call
+	Deliveries  []Delivery
 	Faults      []Fault
 	Checkpoints []Checkpoint // the last one follows every write
 }
@@ -33,11 +35,13 @@ type Words struct {
 
 // folded leaves out the differences that a run's authors make in the same words.
 func (w Words) folded() Words {
-	w.Text = strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(w.Text)), " "), ".")
+	w.Text = strings.TrimSuffix(strings.ToLower(w.Text), ".")
 	return w
 }
 
-func (w Words) same(o Words) bool { return w.folded() == o.folded() }
+func (w Words) same(o Words) bool {
+	return w.Withdrawn == o.Withdrawn && strings.EqualFold(strings.TrimSuffix(w.Text, "."), strings.TrimSuffix(o.Text, "."))
+}
 
 func (w Words) String() string {
 	if w.Withdrawn {
@@ -79,12 +83,54 @@ type Attempt struct {
 	Hash              string `json:",omitempty"`
 }
 
-// Host is one listener on one device, which is not granted internal topics.
-type Host struct {
-	Name, Patient       string
-	Subscribes, Reports bool
-	Events              []Event // in the order of the plugin's output
+// Call is a clinician's record that they telephoned the patient with a topic's words.
+type Call struct {
+	Store, Patient, Topic string
+	Words
+	Invoked, Returned Time
+	Outcome           Outcome // Acknowledged or Unknown
 }
+
+// Delivery is a request to which a relay answered that a revision was delivered.
+type Delivery struct {
+	Patient, Topic, Hash string
+	Invoked, Returned    Time
+}
+
+// longestCall is longer than any request or tool call can last.
+const longestCall = time.Minute
+
+// Whom a device can be for. One that is for neither is the patient's, and shares no ledger.
+const (
+	ForPatient = "patient"
+	ForCarer   = "carer"
+)
+
+// Host is one listener on one device, which is not granted internal topics. A device
+// whose home is wiped, copied, put back or enrolled anew goes on as another Host.
+type Host struct {
+	Name, Store, Patient string
+	Home                 string // the same for every Host that a folder, or a copy of it, has been
+	For                  string `json:",omitempty"`
+	Subscribes, Reports  bool
+	Origin               *Origin `json:",omitempty"` // nil for a new home
+	// Ended is zero for one that ran to the end.
+	Born, Ended Time
+	// Revoked is when its revocation was first sent, and Barred when that was answered.
+	Revoked, Barred Time     `json:",omitempty"`
+	Events          []Event  // in the order of the plugin's output
+	Uploads         []Upload // in order
+}
+
+// Origin is the moment of an earlier Host from which a home's files come.
+type Origin struct {
+	Host, Events int // its index, and how many of its events had happened
+	// Kept means that the files are whole, and Damaged that the device can tell that they are not.
+	Kept, Damaged bool
+}
+
+// Upload says that by Stored the relay had acknowledged a device's reports of all that it did before Covers.
+type Upload struct{ Covers, Stored Time }
 
 // EventKind says what an event is.
 type EventKind string
@@ -119,7 +165,7 @@ type Event struct {
 	Owed     bool   `json:",omitempty"` // a notification's
 }
 
-// Correction is one retraction in a reply.
+// Correction is one retraction in a reply. The warning of a damaged ledger has no topic.
 type Correction struct{ Topic, Retraction string }
 
 // Answer is what a reply gave as the asked topic's instruction.
@@ -146,11 +192,18 @@ const (
 	JournalFull  FaultKind = "full disk under the journal"
 	LedgerFull   FaultKind = "full disk under the ledger"
 	ClockIsWrong FaultKind = "device clock hours wrong"
+	Revoke       FaultKind = "device revoked, and rejoined"
+	Replace      FaultKind = "device replaced"
+	Wipe         FaultKind = "home wiped"
+	Clone        FaultKind = "home copied"
+	RollBack     FaultKind = "home rolled back"
+	Telephone    FaultKind = "patient telephoned"
 )
 
 // FaultKinds lists them all.
 var FaultKinds = []FaultKind{
 	KillRelay, KillPlugin, KillRedis, KillPubSub, DeviceHole, RedisHole, Failover, Restore, OutOfMemory, JournalFull, LedgerFull, ClockIsWrong,
+	Revoke, Replace, Wipe, Clone, RollBack, Telephone,
 }
 
 // Fault is one fault, from before it began until after it was healed.
@@ -169,8 +222,8 @@ func (f Fault) lossy() bool { return f.Kind == Failover || f.Kind == Restore }
 // Checkpoint is a moment when the faults were healed, divergence was resolved,
 // and no author was writing.
 type Checkpoint struct {
-	At     Time
-	Stored []Stored // every revision in the relays' histories
+	At, Done Time     // before and after the hosts were audited
+	Stored   []Stored // every revision in the relays' histories
 	// Outstanding is what the relays still showed as undelivered, and Damaged
 	// what their own verification found.
 	Outstanding, Damaged []string `json:",omitempty"`

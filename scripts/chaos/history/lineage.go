@@ -32,6 +32,7 @@ type lineage struct {
 	byWords            map[Words][]*node // folded
 	byVersion          map[int][]*node
 	floors, lostFloors []floor
+	tellings           []*telling // in the order that they began
 }
 
 func (l *lineage) add(n *node) {

@@ -10,8 +10,11 @@ import (
 type serving struct {
 	Words
 	event   int
-	doubted Time // when it came with the warning of divergence, if it did
+	doubted Time     // when it came with the warning of divergence, if it did
+	of      *telling // nil if no reply shows it
 }
+
+func (s serving) called() bool { return s.of != nil && s.of.host == nil }
 
 // knowledge is what a listener knows of one topic. A crash leaves the plugin's
 // ledger uncertain, so it is bounded from both sides.
@@ -25,6 +28,12 @@ type knowledge struct {
 	ever      map[Words]bool // every wording given, exactly
 	retracted map[Words]bool // folded; taken back and not given since
 	at        []position     // the revisions that the last words given can have come from
+
+	// elsewhere holds the tellings of other hosts, and the calls, that the device may have been sent.
+	elsewhere []*telling
+	admitted  int // how many of the topic's tellings have been considered for that
+	// forgotten were held when the home was wiped, and have been neither taken back nor warned of.
+	forgotten []serving
 }
 
 type listener struct {
@@ -32,29 +41,54 @@ type listener struct {
 	*Host
 	known     map[string]*knowledge
 	forbidden []string // names that this host must never see
+	synced    Time     // the device has known all that the relay held then
+	mayWarn   bool     // of a damaged ledger
 
 	index, lastReply int // of the event in hand, and of the reply that a report is about
 	event            *Event
 	diskFull         bool // at some moment of the event in hand
 }
 
-func (c *checker) checkHost(h *Host) {
-	l := &listener{checker: c, Host: h, known: map[string]*knowledge{}}
+func (c *checker) newListener(h *Host) *listener {
+	l := &listener{checker: c, Host: h, known: map[string]*knowledge{}, synced: h.Born}
 	for _, r := range c.Revisions {
 		name := r.Patient
 		if name == h.Patient {
 			name = r.Topic
 		}
-		if (r.Patient != h.Patient || r.Internal) && !slices.Contains(l.forbidden, name) {
+		if r.Patient == h.Patient && !r.Internal {
+			l.knowledge(r.Topic)
+		} else if !slices.Contains(l.forbidden, name) {
 			l.forbidden = append(l.forbidden, name)
 		}
 	}
+	return l
+}
+
+// bequeath starts each host whose files are those of host index after so many events.
+func (l *listener) bequeath(index, events int) {
+	for i := index + 1; i < len(l.Hosts); i++ {
+		if o := l.Hosts[i].Origin; o != nil && o.Host == index && o.Events == events {
+			l.heirs[i] = l.newListener(&l.Hosts[i])
+			l.heirs[i].inherit(l)
+		}
+	}
+}
+
+func (c *checker) checkHost(index int) {
+	h, l := &c.Hosts[index], c.heirs[index]
+	if l == nil {
+		l = c.newListener(h)
+	}
+	defer l.bequeath(index, len(h.Events))
 	for i := range h.Events {
+		l.bequeath(index, i)
 		e := &h.Events[i]
-		l.index, l.event = i, e
-		l.diskFull = slices.ContainsFunc(c.Faults, func(f Fault) bool {
-			return f.Kind == LedgerFull && f.Target == h.Name && f.Start <= e.Returned && e.Invoked <= f.End
-		})
+		l.index, l.event, l.diskFull = i, e, c.diskFull(h, e)
+		if e.Checkpoint > 0 && h.Subscribes && !e.Unanswered {
+			l.audit("was not told without asking")
+		}
+		l.learn()
 		l.checkSecrets()
 		switch {
 		case e.Kind == Crash:
@@ -88,6 +122,9 @@ func (l *listener) knowledge(topic string) *knowledge {
 	}
 	return l.known[topic]
 }
+
+// telling returns the event in hand as a telling of a topic, if it is one.
+func (l *listener) telling(k *knowledge) *telling { return l.told[spoken{l.Host, l.index, k.topic}] }
 
 // saved notes that an answer from a plugin with room on its disk follows all its earlier writes.
 func (l *listener) saved() {
@@ -123,9 +160,9 @@ func (l *listener) guessServings() {
 		l.knowledge(e.Topic)
 	}
 	for _, k := range l.known {
-		if k.topic == e.Topic || len(k.may) > 0 && e.wholePlan() {
+		if k.topic == e.Topic || len(k.may)+len(k.elsewhere) > 0 && e.wholePlan() {
 			for _, n := range k.reach(k.at, e.Returned) {
-				k.may, k.ever[n.Words] = append(k.may, serving{Words: n.Words, event: l.index}), true
+				k.may, k.ever[n.Words] = append(k.may, serving{Words: n.Words, event: l.index, of: l.telling(k)}), true
 			}
 		}
 	}
@@ -150,20 +187,26 @@ func (l *listener) checkSecrets() {
 // checkNotification requires that a call to stop has a cause.
 func (l *listener) checkNotification() {
 	e := l.event
-	if l.Notifications++; !e.Owed {
+	if l.Notifications++; !e.Owed || l.mayWarn && e.Topic == "" {
 		return
 	}
 	for _, k := range l.known {
-		if len(k.may) == 0 || e.Topic != "" && e.Topic != k.topic {
+		held := slices.Clone(k.may)
+		for _, t := range k.elsewhere {
+			for _, w := range t.words {
+				held = append(held, serving{Words: w})
+			}
+		}
+		if len(held) == 0 || e.Topic != "" && e.Topic != k.topic {
 			continue
 		}
 		for _, n := range k.reach(k.at, e.Returned) {
-			if n.lostBy(e.Returned) || slices.ContainsFunc(k.may, func(s serving) bool { return !s.same(n.Words) }) {
+			if n.lostBy(e.Returned) || slices.ContainsFunc(held, func(s serving) bool { return !s.same(n.Words) }) {
 				return
 			}
 		}
 		// A device may also doubt words that it took from elsewhere when its own were lost.
-		if k.doubtful(k.may[0].Words, e.Returned) {
+		if k.doubtful(held[0].Words, e.Returned) {
 			return
 		}
 	}

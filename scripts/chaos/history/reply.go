@@ -16,16 +16,17 @@ func (l *listener) checkReply() {
 	l.Replies++
 	l.checkForm()
 	l.checkSpoken()
-	if e.Checkpoint > 0 && l.Subscribes {
-		l.audit("was not told without asking")
-	}
 	corrected, quoted := map[string]bool{}, map[string][]Words{}
 	for _, c := range e.Corrections {
 		if corrected[c.Topic] {
 			l.broke(Once, c.Topic, "one reply corrects the topic twice")
 		}
+		if corrected[c.Topic] = true; c.Topic == "" {
+			l.checkDamageWarning()
+			continue
+		}
 		r := parseRetraction(c.Retraction)
-		corrected[c.Topic], quoted[c.Topic] = true, r.quoted
+		quoted[c.Topic] = r.words()
 		l.checkRetraction(l.knowledge(c.Topic), r)
 	}
 	if a := e.Answer; a != nil {
@@ -34,9 +35,11 @@ func (l *listener) checkReply() {
 			l.broke(HonestFreshness, k.topic, "the instruction is given as ended, and no end date has passed")
 		}
 		l.checkNothingLeft(k, quoted[k.topic], &a.Words)
-		l.give(k, a.Words, a.Version, strings.Contains(e.Text, "no longer confirm the instruction about "+k.topic))
+		l.give(k, a.Words, a.Version, e.doubts(k.topic))
 	}
-	l.checkFreshness(corrected)
+	if !l.refuses() {
+		l.checkFreshness(corrected)
+	}
 	if e.Checkpoint > 0 {
 		l.Audits += count(e.Confirmed)
 		if strings.Contains(e.Text, "no longer confirm") {
@@ -44,7 +47,12 @@ func (l *listener) checkReply() {
 		}
 		l.settle(l.index, "finished") // every host hears this reply out
 		l.audit("was not corrected on asking")
+		l.auditForgotten()
 	}
+}
+
+func (e *Event) doubts(topic string) bool {
+	return strings.Contains(e.Text, "no longer confirm the instruction about "+topic)
 }
 
 func (l *listener) checkForm() {
@@ -78,18 +86,27 @@ func (l *listener) checkRetraction(k *knowledge, r retraction) {
 	l.Doubts += count(r.doubt)
 	l.Withheld += count(r.withheld)
 	repeat := false
-	for _, w := range r.quoted {
+	var relayed []Words
+	for _, q := range r.quoted {
+		w := q.Words
+		s, held := l.quotable(k, q)
+		if held && s.of != nil && s.of.host != l.Host {
+			relayed = append(relayed, w)
+			l.Called += count(q.call)
+			l.Relayed += count(!q.call)
+		}
+		k.forgotten = slices.DeleteFunc(k.forgotten, func(s serving) bool { return s.same(w) })
 		switch {
 		case r.now != nil && w.same(*r.now):
 			l.broke(SameWords, k.topic, "%v is retracted in favour of the same words", w)
-		case !holds(k.may, w) && k.retracted[w.folded()]:
+		case !held && k.retracted[w.folded()]:
 			l.broke(Once, k.topic, "%v is retracted again, with no crash or failed write to excuse it", w)
-		case !holds(k.may, w):
-			l.broke(OnlyWhatWasTold, k.topic, "the retraction quotes %v, which this listener does not hold", w)
+		case !held:
+			l.broke(OnlyWhatWasTold, k.topic, "the retraction quotes %v, which this listener does not hold from that teller", w)
 		case !k.ever[w]:
 			l.broke(StopFirstVerbatim, k.topic, "the retraction quotes %v, which is not how it was said", w)
 		}
-		repeat = repeat || k.retracted[w.folded()] && !holds(k.must, w)
+		repeat = repeat || k.retracted[w.folded()] && !holds(k.must, w) && s.event != adopted
 		k.retracted[w.folded()] = true
 	}
 	l.Repeats += count(repeat)
@@ -102,13 +119,16 @@ func (l *listener) checkRetraction(k *knowledge, r retraction) {
 			l.broke(NeverMissed, k.topic, "the new words are withheld, though the disk has room")
 		}
 	case r.now != nil && len(r.quoted) > 0:
-		l.checkNothingLeft(k, r.quoted, r.now)
+		l.checkNothingLeft(k, r.words(), r.now)
 		if l.diskFull && r.now.Text == "" {
 			// It may not have been recorded, and it left the listener with no words to follow.
 			k.may, k.must = append(k.may, serving{Words: *r.now, event: -1}), nil
 			k.ever[*r.now] = true
 		} else {
 			l.give(k, *r.now, 0, r.doubt)
+			for _, w := range relayed {
+				l.checkOrder(k, w)
+			}
 		}
 	case r.doubt && len(r.quoted) == 0:
 		l.checkWarning(k)
@@ -125,6 +145,11 @@ func (l *listener) checkWarning(k *knowledge) {
 	now := l.event.Returned
 	unwarned := func(s serving) bool {
 		return s.doubted == 0 || slices.ContainsFunc(l.Faults, func(f Fault) bool { return f.lossy() && s.doubted < f.End && f.Struck < now })
+	}
+	if !slices.ContainsFunc(k.may, func(s serving) bool { return unwarned(s) && k.doubtful(s.Words, now) }) {
+		l.recall(k, func(t *telling) bool {
+			return slices.ContainsFunc(t.words, func(w Words) bool { return k.doubtful(w, now) })
+		})
 	}
 	switch {
 	case len(k.may) == 0:
@@ -144,7 +169,7 @@ func (l *listener) checkWarning(k *knowledge) {
 		for _, p := range k.reach(k.at, now) {
 			k.ever[p.Words] = k.ever[p.Words] || p.same(s.Words)
 		}
-		if s.event, s.doubted = l.index, now; l.diskFull {
+		if s.event, s.doubted, s.of = l.index, now, l.telling(k); l.diskFull {
 			s.event = -1 // it may not have been recorded, so it displaces nothing
 		}
 		k.may = append(k.may, s)
@@ -191,7 +216,10 @@ func (l *listener) give(k *knowledge, w Words, version int, doubted bool) {
 	if e.Confirmed && len(sources) > 0 && (!doubted || e.Topic == "" || e.Topic == k.topic) && !k.anyCurrent(sources, e.since(), e.Returned) {
 		l.broke(HonestFreshness, k.topic, "%v is confirmed, though it had been replaced or lost before the call began", w)
 	}
-	s := serving{Words: w, event: l.index}
+	if l.Barred != 0 && len(sources) > 0 && !slices.ContainsFunc(sources, func(n *node) bool { return n.sent < l.Barred }) {
+		l.broke(NeedToKnow, k.topic, "the device gives %v, which was written after it was revoked", w)
+	}
+	s := serving{Words: w, event: l.index, of: l.telling(k)}
 	if doubted {
 		s.doubted = e.Returned
 	}
@@ -233,20 +261,35 @@ func (l *listener) checkFreshness(corrected map[string]bool) {
 	}
 }
 
+// refuses reports whether the reply is that of a revoked device, which claims nothing.
+func (l *listener) refuses() bool {
+	e := l.event
+	return l.Revoked != 0 && l.Revoked < e.Returned && e.Answer == nil && len(e.Corrections) == 0 && strings.Contains(e.Text, "revoked")
+}
+
 // audit requires that the listener holds nothing but a checkpoint's words.
 func (l *listener) audit(failure string) {
-	heads := map[string]*Revision{}
-	for _, s := range l.Checkpoints[l.event.Checkpoint-1].Stored {
-		if r := &l.Revisions[s.ID-1]; r.Patient == l.Patient && (heads[r.Topic] == nil || r.Version > heads[r.Topic].Version) {
-			heads[r.Topic] = r
-		}
-	}
 	for _, k := range l.known {
 		for _, s := range k.must {
-			if head := heads[k.topic]; head == nil || !s.same(head.Words) {
+			if l.stale(k, s) {
 				l.broke(NeverMissed, k.topic, "after healing the listener still holds %v, and %s", s.Words, failure)
 				break
 			}
 		}
 	}
+}
+
+// auditForgotten requires that a wiped device has taken back what it had said, or warned that it cannot.
+func (l *listener) auditForgotten() {
+	for _, k := range l.known {
+		if i := slices.IndexFunc(k.forgotten, func(s serving) bool { return l.stale(k, s) }); i >= 0 {
+			l.broke(NeverMissed, k.topic, "the home was wiped, and %v was neither taken back nor warned of", k.forgotten[i].Words)
+		}
+	}
+}
+
+// stale reports whether a serving still stands against the words of the checkpoint in hand.
+func (l *listener) stale(k *knowledge, s serving) bool {
+	head := l.heads[l.event.Checkpoint-1][topicKey{l.Patient, k.topic}]
+	return (head == nil || !s.same(head.Words)) && !l.settledElsewhere(k, s)
 }

@@ -7,32 +7,45 @@ import (
 
 // retraction is what a listener understands from one.
 type retraction struct {
-	quoted   []Words // taken back
-	now      *Words  // nil if it does not say what applies now
+	quoted   []quotation // taken back
+	now      *Words      // nil if it does not say what applies now
 	withheld bool
 	doubt    bool
 	ended    bool
 }
 
+// quotation is words that a retraction recalls as the device's, or as the care team's by telephone.
+type quotation struct {
+	Words
+	call bool
+}
+
+func (r retraction) words() (all []Words) {
+	for _, q := range r.quoted {
+		all = append(all, q.Words)
+	}
+	return all
+}
+
 var (
-	recalled  = regexp.MustCompile(`I said (?:“([^”]*)”|it had been (withdrawn)(?:, with the note “([^”]*)”)?)`)
-	quotation = regexp.MustCompile(`“([^”]*)”`)
-	ended     = regexp.MustCompile(`\b(ended|extended)\b`)
 	withdrawn = regexp.MustCompile(`It (has been|is still) withdrawn`)
+	recalled  = regexp.MustCompile(`(?:I said|([Yy]our care team) told you) (?:“([^”]*)”|it had been (withdrawn)(?:, with the note “([^”]*)”)?)`)
+	inQuotes  = regexp.MustCompile(`“([^”]*)”`)
+	ended     = regexp.MustCompile(`\b(ended|extended)\b`)
 )
 
 func parseRetraction(text string) retraction {
 	r := retraction{
 		withheld: strings.Contains(text, "cannot give you the new words"),
 		doubt:    strings.Contains(text, "can no longer confirm"),
-		ended:    ended.MatchString(quotation.ReplaceAllString(text, "")),
+		ended:    ended.MatchString(inQuotes.ReplaceAllString(text, "")),
 	}
 	for _, m := range recalled.FindAllStringSubmatch(text, -1) {
-		r.quoted = append(r.quoted, Words{Text: m[1] + m[3], Withdrawn: m[2] != ""})
+		r.quoted = append(r.quoted, quotation{Words{Text: m[2] + m[4], Withdrawn: m[3] != ""}, m[1] != ""})
 	}
 	news := recalled.ReplaceAllString(text, "")
 	now := Words{Withdrawn: withdrawn.MatchString(news)}
-	if m := quotation.FindStringSubmatch(news); m != nil {
+	if m := inQuotes.FindStringSubmatch(news); m != nil {
 		now.Text = m[1]
 	}
 	if !r.withheld && now != (Words{}) {

@@ -6,17 +6,18 @@ import (
 	"time"
 )
 
-// story builds a history of one topic and one host, a step every 100 ms.
+// story builds a history of one topic, a step every 100 ms.
 type story struct {
 	History
 	now   Time
 	chain []ID // what the relay holds
+	host  int  // the one that events happen on
 }
 
 const topic = "walking"
 
 func newStory() *story {
-	return &story{History: History{Hosts: []Host{{Name: "kitchen", Patient: "ada", Subscribes: true}}}}
+	return &story{History: History{Hosts: []Host{{Name: "kitchen", Home: "kitchen", Store: "redis", Patient: "ada", Subscribes: true}}}}
 }
 
 func (s *story) tick() Time {
@@ -60,7 +61,7 @@ func (s *story) fullDisk(meanwhile func()) {
 // event returns the event as stored, to be changed before the next.
 func (s *story) event(e Event) *Event {
 	e.Invoked, e.Returned = s.tick(), s.tick()
-	events := &s.Hosts[0].Events
+	events := &s.Hosts[s.host].Events
 	*events = append(*events, e)
 	return &(*events)[len(*events)-1]
 }
@@ -89,7 +90,7 @@ func (s *story) ask(id ID, retractions ...string) *Event {
 func unconfirmed(e *Event) { e.Confirmed, e.Text = false, e.Text+"\n[UNCONFIRMED: …]" }
 
 func (s *story) checkpoint() int {
-	point := Checkpoint{At: s.tick()}
+	point := Checkpoint{At: s.tick(), Done: forever}
 	for _, id := range s.chain {
 		attempts := s.revision(id).Attempts
 		point.Stored = append(point.Stored, Stored{id, attempts[len(attempts)-1].Hash})
