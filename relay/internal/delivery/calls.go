@@ -22,7 +22,7 @@ func (t Topic) NewCall(handled wire.Handled) (ledger.Call, ledger.Settlement) {
 		s.Told = wire.Told{Version: t.Current.Version, Hash: t.Current.Hash, State: t.Current.StateAt(handled.At), At: handled.At}
 	}
 	for _, told := range m.wrong {
-		if call.Knew = append(call.Knew, told.Fingerprint()); m.house.Stranded(told) {
+		if call.Knew = append(call.Knew, told.Fingerprint()); m.house.Stranded(told) || m.lostToAll(told) {
 			s.Settles, s.Corrects = append(s.Settles, told.Fingerprint()), true
 		}
 	}
@@ -32,6 +32,17 @@ func (t Topic) NewCall(handled wire.Handled) (ledger.Call, ledger.Settlement) {
 		}
 	}
 	return call, s
+}
+
+// lostToAll reports whether nobody can quote t: the relay has lost its revision, and its home no longer lists it.
+func (m moment) lostToAll(t ledger.Telling) bool {
+	lists := func(r Receipt) bool {
+		return slices.ContainsFunc(r.Told, func(o wire.Told) bool { return o.Hash == t.Hash })
+	}
+	_, readable := m.find(t.Hash)
+	return !readable && !slices.ContainsFunc(m.live(), func(d Device) bool {
+		return m.house.SameHome(t.Device, d.Device) && slices.ContainsFunc(d.Receipts, lists)
+	})
 }
 
 // correctedOnlyByCall keeps a call from making a change delivered.
