@@ -75,6 +75,11 @@ const (
 	EndedByOwnClock Phrase = "The instruction about {topic} was to end on {date}. By this device’s own clock that has passed, so please check with your care team before following it."
 )
 
+// After speaking unasked, where the room may be empty.
+const (
+	DidYouHear Phrase = "Did you hear that?"
+)
+
 // When the device cannot be sure.
 const (
 	cannotConfirm Phrase = "I can no longer confirm this; ask your care team."

@@ -34,6 +34,8 @@ type Receipt struct {
 	// stands, and of all for one topic and listener the highest is the present.
 	Seq   int64        `json:"seq"`
 	State ReceiptState `json:"state"`
+	// Evidence is announced with Given, or acknowledged with Played, where the state alone would not say so.
+	Evidence Evidence `json:"evidence,omitempty"`
 	// At is when State was reached, by the device's estimate of the relay's clock.
 	At time.Time `json:"at"`
 	// Owed means that the listener may still hold other words.
@@ -53,6 +55,17 @@ type Receipt struct {
 // Delivered reports whether the listener was given these words and is owed nothing.
 func (r Receipt) Delivered() bool {
 	return !r.Owed && (r.State == Given || r.State == Played || r.State == NotNeeded)
+}
+
+// Shows returns the evidence of a Given or Played receipt, and nothing for any other.
+func (r Receipt) Shows() Evidence {
+	switch {
+	case r.State == Given && r.Evidence == EvidenceAnnounced, r.State == Played && r.Evidence == EvidenceAcknowledged:
+		return r.Evidence
+	case r.State == Given, r.State == Played:
+		return Evidence(r.State)
+	}
+	return ""
 }
 
 // Told points at words that a listener was given.

@@ -19,6 +19,8 @@ const doctorAttempts = 4
 
 type doctorCommand struct {
 	JSON bool `help:"Print JSON." env:"UNSAY_JSON"`
+
+	routeOptions
 }
 
 type check struct {
@@ -48,7 +50,7 @@ func (c doctorCommand) Run(env environment) error {
 	} else if err != nil {
 		checks = []check{{"state", false, err.Error()}}
 	}
-	return c.print(env, checks)
+	return c.print(env, append(checks, c.checkRoute(env.ctx)...))
 }
 
 func checkLink(v device.View) check {

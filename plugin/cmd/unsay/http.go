@@ -15,7 +15,7 @@ import (
 const httpTokenVariable = "UNSAY_HTTP_TOKEN"
 
 type httpOptions struct {
-	HTTP     string   `name:"http" help:"Serve Streamable HTTP instead of stdio. A bare port means loopback. The token is UNSAY_HTTP_TOKEN, or one made and kept in the home." env:"UNSAY_HTTP" placeholder:"ADDR"`
+	HTTP     string   `name:"http" help:"Serve MCP over Streamable HTTP, and not stdio. A bare port means loopback. The token is UNSAY_HTTP_TOKEN, or one made and kept in the home." env:"UNSAY_HTTP" placeholder:"ADDR"`
 	HTTPHost []string `name:"http-host" help:"A name that HTTP clients use for this machine. Addresses and localhost need none." env:"UNSAY_HTTP_HOST" placeholder:"NAME"`
 }
 

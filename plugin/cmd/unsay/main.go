@@ -29,10 +29,11 @@ type cli struct {
 	LogLevel slog.Level       `help:"What to log on stderr: debug, info, warn or error." default:"info" env:"UNSAY_LOG_LEVEL"`
 	Version  kong.VersionFlag `help:"Print the version."`
 
-	Join   joinCommand   `cmd:"" help:"Enrol this device with an invite from the care team."`
-	Serve  serveCommand  `cmd:"" help:"Serve MCP. Hosts launch this."`
-	Listen listenCommand `cmd:"" help:"Ask for a topic, hear it, and be interrupted when it changes."`
-	Doctor doctorCommand `cmd:"" help:"Check the enrolment, link, clock and state, and print a host's config."`
+	Join     joinCommand     `cmd:"" help:"Enrol this device with an invite from the care team."`
+	Serve    serveCommand    `cmd:"" help:"Serve MCP. Hosts launch this."`
+	Listen   listenCommand   `cmd:"" help:"Ask for a topic, hear it, and be interrupted when it changes."`
+	Announce announceCommand `cmd:"" help:"Speak corrections unasked, through Home Assistant or any program."`
+	Doctor   doctorCommand   `cmd:"" help:"Check the enrolment, link, clock and state, and print a host's config."`
 }
 
 // environment is what every command runs in.

@@ -3,6 +3,7 @@ package dialogue
 import (
 	"github.com/unsay/unsay/plugin/internal/device"
 	"github.com/unsay/unsay/plugin/internal/heard"
+	"github.com/unsay/unsay/shared/wire"
 )
 
 // These settle a reply that carried words, by its Serving. Each is called during a turn.
@@ -22,6 +23,14 @@ func (d *Dialogue) AssumeFinished(serving string) (reopen func()) {
 	d.settle(func(v device.View) { displaced, _ = v.Heard.Report(serving, heard.Finished, false) })
 	return func() {
 		d.settle(func(v device.View) { _ = v.Heard.Reopen(serving, displaced) }) // it is owed in memory either way
+	}
+}
+
+// Announced settles a reply that went to a loudspeaker. evidence is empty if it
+// was cut short or the room may have been empty, and it then stays owed.
+func (d *Dialogue) Announced(serving string, evidence wire.Evidence) {
+	if serving != "" {
+		d.settle(func(v device.View) { v.Heard.Announced(serving, evidence) })
 	}
 }
 

@@ -51,6 +51,9 @@ type Reply struct {
 func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 	asked, all := q.Topic, q.All
 	r := &Reply{View: v, asked: asked, Corrections: []Correction{}, withheld: v.Plan.Sync().Suspect}
+	if asked.Spoken() {
+		v.Heard.Asked(v.Now)
+	}
 	var carried []replica.Topic
 	if all {
 		carried = Due(v)

@@ -28,7 +28,8 @@ type Ledger struct {
 	books     *statelog.Table[book]         // by listener/topic
 	backlogs  *statelog.Table[wire.Backlog] // by topic
 	listeners *statelog.Table[listenerRow]
-	named     map[string]wire.Mark // this process's last serving, by listener/topic
+	asked     *statelog.Table[time.Time] // by listener
+	named     map[string]wire.Mark       // this process's last serving, by listener/topic
 }
 
 type listenerRow struct {
@@ -46,6 +47,7 @@ func NewLedger(l *statelog.Log) *Ledger {
 		listeners: statelog.NewTable[listenerRow](l, "listeners"),
 		books:     statelog.NewTable[book](l, statelog.Later+"books"),
 		backlogs:  statelog.NewTable[wire.Backlog](l, statelog.Later+"backlogs"),
+		asked:     statelog.NewTable[time.Time](l, statelog.Later+"asked"),
 		named:     map[string]wire.Mark{},
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/unsay/unsay/internal/telling"
 	"github.com/unsay/unsay/plugin/internal/replica"
+	"github.com/unsay/unsay/shared/wire"
 )
 
 // Unsettle notes that t's servings were taken back by a reply that could not be
@@ -32,6 +33,30 @@ type Displaced struct {
 // Report applies a reply's outcome. An outcome never makes the listener less
 // likely to have heard: nothing follows finished, and only finished follows interrupted.
 func (l Listener) Report(id string, outcome Outcome, byHost bool) (removed Displaced, known bool) {
+	return l.report(id, outcome, byHost, "")
+}
+
+// Announced applies the outcome of a reply that went to a loudspeaker. With no evidence
+// that the listener was there it is interrupted, and stands in for the earlier such tries.
+func (l Listener) Announced(id string, evidence wire.Evidence) {
+	if evidence != "" {
+		// A released plugin drops the evidence, and must not then take announced for played.
+		l.report(id, Finished, evidence == wire.EvidenceAcknowledged, evidence)
+		return
+	}
+	l.report(id, Interrupted, true, "")
+	for _, topic := range l.topics() {
+		servings := slices.Clone(l.servings(topic))
+		if i := slices.IndexFunc(servings, func(s Serving) bool { return s.ID == id }); i > 0 {
+			try := servings[i]
+			l.save(topic, slices.DeleteFunc(servings, func(s Serving) bool {
+				return s.Seq < try.Seq && s.Outcome == Interrupted && s.Doubted == try.Doubted && s.Words().Same(try.Words())
+			}), l.book(topic).Learnt)
+		}
+	}
+}
+
+func (l Listener) report(id string, outcome Outcome, byHost bool, evidence wire.Evidence) (removed Displaced, known bool) {
 	removed.servings, removed.learnt = map[string][]Serving{}, map[string][]Serving{}
 	if known = id != "" && l.ledger.listeners.Get(l.Name).Warning == id; known && outcome == Finished {
 		removed.gap = true
@@ -50,7 +75,7 @@ func (l Listener) Report(id string, outcome Outcome, byHost bool) (removed Displ
 		case outcome == NotStarted:
 			servings = slices.Delete(servings, i, i+1)
 		default:
-			s.Outcome, s.Reported, s.Edit = outcome, byHost, s.Edit+1
+			s.Outcome, s.Reported, s.Evidence, s.Edit = outcome, byHost, evidence, s.Edit+1
 			if outcome == Finished {
 				var kept []Serving
 				learnt, removed.learnt[topic] = s.displace(learnt, func(o Serving) bool { return s.Knew.Covers(o.Run, o.N) })

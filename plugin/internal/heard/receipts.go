@@ -54,7 +54,7 @@ func (r *Receipts) Refresh(topics []replica.Topic, now time.Time) {
 			key := l.Name + "/" + t.ID
 			old, next := r.present.Get(key), l.receipt(t, now)
 			next.Last = alone == t.ID
-			if old.Hash == next.Hash && old.State == next.State && old.Ended == next.Ended {
+			if old.Hash == next.Hash && old.State == next.State && old.Evidence == next.Evidence && old.Ended == next.Ended {
 				if old.Owed == next.Owed && old.Last == next.Last && slices.EqualFunc(old.Told, next.Told, sameTold) {
 					continue
 				}
@@ -144,9 +144,9 @@ func (l Listener) receipt(t replica.Topic, now time.Time) wire.Receipt {
 		case s.Hash != t.Head.Hash && !r.Owed:
 			r.State, r.At, settled = wire.NotNeeded, now, true
 		case s.settlesOtherRooms():
-			r.State, r.At, settled = wire.Played, s.At, true
+			r.State, r.Evidence, r.At, settled = wire.Played, s.Evidence, s.At, true
 		default:
-			r.State, r.At, settled = wire.Given, s.At, true
+			r.State, r.Evidence, r.At, settled = wire.Given, s.Evidence, s.At, true
 		}
 	}
 	if learntWrong && settled { // it was learnt after the listener had been answered
@@ -155,6 +155,9 @@ func (l Listener) receipt(t replica.Topic, now time.Time) wire.Receipt {
 	r.Told = r.Told[max(0, len(r.Told)-maxTold):]
 	if t.Diverged {
 		r.State, r.At, r.Held = wire.Diverged, now, t.Head.Raw
+	}
+	if r.State != wire.Given && r.State != wire.Played {
+		r.Evidence = ""
 	}
 	return r
 }

@@ -287,6 +287,7 @@ declare namespace Wire {
   interface Receipt {
     at: string;
     ended?: boolean;
+    evidence?: string;
     hash: string;
     held?: string;
     last?: boolean;

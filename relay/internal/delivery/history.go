@@ -63,11 +63,8 @@ func (p Past) rows() (rows []wire.DeviceState) {
 	for _, d := range p.Devices {
 		for _, r := range d.Receipts {
 			row := d.receiptRow(r.Receipt)
-			switch r.State {
-			case wire.Playing:
+			if row.Evidence = r.Shows(); r.State == wire.Playing {
 				row.State = wire.Interrupted
-			case wire.Given, wire.Played:
-				row.Evidence = wire.Evidence(r.State)
 			}
 			i := slices.IndexFunc(rows, func(o wire.DeviceState) bool { return o.Device == d.ID && o.Listener == r.Listener })
 			switch {

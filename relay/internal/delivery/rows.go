@@ -120,7 +120,7 @@ func (m moment) revokedWitnesses(live []wire.DeviceState) (rows []wire.DeviceSta
 	}
 	for _, t := range m.witnesses() {
 		row := m.device(t.Device).row(wire.Played)
-		if row.Listener, row.At, row.Evidence = t.Listener, t.At, t.Evidence; t.Evidence == wire.EvidenceGiven {
+		if row.Listener, row.At, row.Evidence = t.Listener, t.At, t.Evidence; t.Evidence == wire.EvidenceGiven || t.Evidence == wire.EvidenceAnnounced {
 			row.State = wire.Given
 		}
 		if row.Revoked {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/unsay/unsay/internal/telling"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -77,7 +78,10 @@ func (set *receiptSet) keepLatest(r Receipt) (before Receipt, present bool) {
 
 // reach ranks the states in which words got to the listener, and is 0 for the rest.
 func reach(r Receipt) int {
-	return slices.Index([]wire.ReceiptState{wire.Interrupted, wire.Given, wire.Played}, r.State) + 1
+	if evidence := r.Shows(); evidence != "" || r.State == wire.Interrupted {
+		return 1 + telling.Strength(evidence)
+	}
+	return 0
 }
 
 // keepFurthest keeps the first time that a revision got furthest with each listener,

@@ -49,3 +49,6 @@ func New(d *device.Device, playbackReports bool) *Server {
 	s.mcp.AddTools(s.tools()...)
 	return s
 }
+
+// Dialogue is for another caller in this process, which must share the server's turn.
+func (s *Server) Dialogue() *dialogue.Dialogue { return s.dialogue }
