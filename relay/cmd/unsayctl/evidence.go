@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -61,6 +62,9 @@ func headline(d wire.Delivery) (name, meaning string) {
 	case wire.StatusNotTold:
 		return untoldHeadline(d)
 	case wire.StatusDelivered:
+		if d.Tell == record.TellNow {
+			return "given to the assistant", "it is urgent, and the assistant does not report whether it spoke"
+		}
 		return evidenceHeadline(d.Evidence)
 	case wire.StatusSuperseded:
 		return "superseded", "a later version has replaced it"
@@ -109,6 +113,9 @@ func untoldHeadline(d wire.Delivery) (name, meaning string) {
 		return "patient not told", "only another listener has had it"
 	case len(others) > 0:
 		return "patient not told", "only a carer's device has had it"
+	}
+	if d.Tell == record.TellAsked {
+		return "not told", "it is on every device, and waits for the patient to ask"
 	}
 	return "not told", "it is on every device, but the patient has not been told"
 }

@@ -8,14 +8,15 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/shared/client"
+	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
 
 // post sends one JWS until the relay says what became of it. With unsure, some
 // attempt may have been stored and no later one settled it.
-func (a *app) post(relay *client.Client, patient, jws string, limit time.Duration) (answer wire.Published, unsure bool, err error) {
+func (a *app) post(relay *client.Client, patient, jws string, beside record.Tell, limit time.Duration) (answer wire.Published, unsure bool, err error) {
 	err = a.retry(limit, func() (again bool, err error) {
-		answer, err = relay.Publish(a.ctx, patient, jws)
+		answer, err = relay.PublishBeside(a.ctx, patient, jws, beside)
 		p, refused := errors.AsType[*wire.Problem](err)
 		dial, _ := errors.AsType[*net.OpError](err)
 		switch {

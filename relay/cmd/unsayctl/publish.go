@@ -13,6 +13,7 @@ type publishCmd struct {
 	Audience   string    `placeholder:"user|assistant" help:"For a new topic: user (spoken, the default) or assistant (never spoken)."`
 	StaleAfter string    `placeholder:"DATE" help:"The review date, or none. The default is the topic's present one."`
 	Ends       string    `placeholder:"DATE" help:"The last day it applies, or none. The default is the topic's present one."`
+	tellFlag
 	reviseFlags
 	waitFlags
 }
@@ -20,5 +21,6 @@ type publishCmd struct {
 func (c *publishCmd) Run(a *app) error {
 	return a.revise(topicArgs{c.patientArg, c.Topic.id}, c.reviseFlags, c.waitFlags, wire.Draft{
 		Topic: draft.ImpliedTitle(c.Topic.typed), Action: record.Set, Text: c.Text, Audience: record.Audience(c.Audience), StaleAfter: c.StaleAfter, EndsAt: c.Ends,
+		Tell: c.Tell,
 	})
 }

@@ -23,6 +23,17 @@ type reviseFlags struct {
 	RetryFor      time.Duration   `default:"30s" help:"How long to keep sending when the relay is busy or its answer is lost."`
 }
 
+// tellFlag is shared by publish and withdraw.
+type tellFlag struct {
+	Tell record.Tell `placeholder:"now|next|asked" help:"When a patient who has not asked is told: now (at any hour), next (at the next chance) or asked (only if they ask). Old words are corrected whichever you choose."`
+}
+
+var tellNotes = map[record.Tell]string{
+	record.TellNow:   "The patient is to be told now, at any hour.",
+	record.TellNext:  "The patient is to be told at the next chance.",
+	record.TellAsked: "The patient is to be told when they ask.",
+}
+
 // published is the result of publish, confirm and withdraw.
 type published struct {
 	Patient string `json:"patient"`
@@ -78,7 +89,7 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 	if err != nil {
 		return err
 	}
-	answer, unsure, err := a.post(relay, patient, jws, flags.RetryFor)
+	answer, unsure, err := a.post(relay, patient, jws, preview.TellBeside, flags.RetryFor)
 	if unsure {
 		return &failure{code: exitUnknown, err: fmt.Errorf("version %d may or may not have been published: %w", claims.Version, err), next: []string{
 			"When the relay is back, run this command again: the same words interrupt nobody twice. If it cannot wait, telephone the patient.",
@@ -117,7 +128,7 @@ func checkClaims(p wire.Preview, patient string, d wire.Draft) error {
 			}
 		}
 	}
-	if c.Validate() != nil || c.Patient != patient || c.Topic != topic || !slices.Contains(titles, c.Title) || c.Text != text || c.Action != d.Action ||
+	if c.Validate() != nil || c.Patient != patient || c.Topic != topic || !slices.Contains(titles, c.Title) || c.Text != text || c.Action != d.Action || cmp.Or(c.Tell, p.TellBeside) != d.Tell ||
 		c.Audience != cmp.Or(d.Audience, c.Audience) || (d.Expect != nil && c.Version != *d.Expect+1) || (len(c.Resolves) > 0 && !d.Resolve) {
 		return errors.New("the relay's reading of this change is not what you typed, so it was not signed; tell whoever runs the relay")
 	}
@@ -145,11 +156,16 @@ func (p printer) revised(verb string, preview wire.Preview, d wire.Draft) {
 	switch {
 	case c.Version == 1:
 		note = " It is a new topic."
+	case preview.SameWords && (c.Tell == record.TellNow || c.Tell == record.TellNext):
+		note = " The words are the same, so it interrupts nobody who has had them."
 	case preview.SameWords:
 		note = " The words are the same, so it interrupts nobody."
 	}
 	p.line("%s %s version %d for %s.%s", verb, c.Topic, c.Version, identify(preview.Patient), note)
 	p.revision(wire.Describe(record.Revision{Signed: record.Signed{Claims: c}}, time.Unix(c.IssuedAt, 0)), zone)
+	if d.Tell != "" {
+		p.line("%s", tellNotes[d.Tell])
+	}
 	if d.Resolve && len(preview.Diverged) > 0 {
 		p.line("It replaces what these devices hold.")
 		p.divergences(preview.Diverged, zone)

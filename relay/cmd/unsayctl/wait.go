@@ -52,7 +52,7 @@ func (a *app) await(relay *client.Client, claims record.Claims, mine wire.Publis
 			verdict, seen = fail(exitNotDelivered, "%s changed it again (version %d) before it was seen delivered; check unsayctl history", d.Author, d.Version), nil
 		case d.Status == wire.StatusNoDevice, d.Status == wire.StatusDiverged:
 			verdict, seen = fail(exitNotDelivered, "not delivered: %s", meaning), &d
-		case d.Status == wire.StatusDelivered:
+		case d.Status == wire.StatusDelivered && d.Tell != record.TellNow:
 			seen = &d
 		default:
 			if meaning != waitingOn {

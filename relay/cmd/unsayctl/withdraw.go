@@ -8,10 +8,11 @@ import (
 type withdrawCmd struct {
 	topicArgs
 	Text string `arg:"" optional:"" help:"What to do meanwhile, or - to read it from standard input."`
+	tellFlag
 	reviseFlags
 	waitFlags
 }
 
 func (c *withdrawCmd) Run(a *app) error {
-	return a.revise(c.topicArgs, c.reviseFlags, c.waitFlags, wire.Draft{Action: record.Withdraw, Text: c.Text})
+	return a.revise(c.topicArgs, c.reviseFlags, c.waitFlags, wire.Draft{Action: record.Withdraw, Text: c.Text, Tell: c.Tell})
 }

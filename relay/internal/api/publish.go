@@ -23,7 +23,10 @@ func (a *API) addPublishRoute() {
 	e := endpoint{pattern: "POST /v1/patients/{id}/revisions", id: "publish", summary: "Publish a signed revision", roles: authors, action: store.ActionPublish}
 	text := &huma.Schema{Type: huma.TypeString}
 	op := e.operation()
-	op.Parameters = []*huma.Param{{Name: "id", In: "path", Required: true, Description: "The patient's id.", Schema: text}}
+	op.Parameters = []*huma.Param{
+		{Name: "id", In: "path", Required: true, Description: "The patient's id.", Schema: text},
+		{Name: "tell", In: "query", Description: "The preview's tellBeside, if it has one. It decides when the change is overdue, and no device sees it.", Schema: text},
+	}
 	op.RequestBody = &huma.RequestBody{
 		Required: true, Content: map[string]*huma.MediaType{"application/jose": {Schema: text}},
 		Description: "A compact JWS with alg EdDSA, typ unsay-revision+jwt and the author's member id as kid. Its payload is the Claims schema.",
@@ -81,7 +84,11 @@ func (a *API) append(ctx context.Context, w http.ResponseWriter, c *caller, pati
 	if err != nil {
 		return err
 	}
-	published, replayedAt, err := a.Care.Publish(ctx, c.Member, signed)
+	beside, err := tellBeside(c.request, signed.Claims)
+	if err != nil {
+		return err
+	}
+	published, replayedAt, err := a.Care.Publish(ctx, c.Member, signed, beside)
 	if err != nil {
 		return err
 	}
@@ -90,6 +97,21 @@ func (a *API) append(ctx context.Context, w http.ResponseWriter, c *caller, pati
 	}
 	writeJSON(w, http.StatusCreated, "application/json", published)
 	return nil
+}
+
+// tellBeside returns the tell that came beside a write, if any did.
+func tellBeside(r *http.Request, claims record.Claims) (record.Tell, error) {
+	if r.URL.RawQuery == "" {
+		return "", nil
+	}
+	tell := record.Tell(r.URL.Query().Get("tell"))
+	if err := tell.Check(claims.Audience); err != nil {
+		return "", refuse(codeInvalidRevision, "tell", err.Error()+".")
+	}
+	if tell != "" && claims.Tell != "" && tell != claims.Tell {
+		return "", refuse(codeInvalidRevision, "tell", "The query's tell is not the one that was signed; send only one.")
+	}
+	return tell, nil
 }
 
 // readRevision returns a revision that the caller has signed for this patient.

@@ -48,7 +48,13 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 	} else if err != nil {
 		return out, err
 	}
+	if claims.Tell == record.TellAsked && slices.ContainsFunc(reports.devices, func(d store.Member) bool { return !d.Has(wire.FeatureTell) }) {
+		claims.Tell = "" // with no warning: a device does nothing about it
+	}
 	leftOut := leaveOutUnreadable(&claims, reports.devices)
+	if claims.Tell == "" {
+		out.TellBeside = d.Tell
+	}
 	topics, err := s.topics(ctx, reports, head)
 	if err != nil {
 		return out, err

@@ -38,8 +38,8 @@ func (*WordingError) Error() string { return "the wording could be misread or mi
 
 // Publish stores a revision whose signature the caller has verified. The store checks
 // the author's grant. If the JWS was stored before, it gets its first answer, and
-// replayedAt is the topic's version now.
-func (s *Service) Publish(ctx context.Context, author store.Member, signed record.Signed) (out wire.Published, replayedAt record.Version, err error) {
+// replayedAt is the topic's version now. beside is a tell that its claims had to leave out.
+func (s *Service) Publish(ctx context.Context, author store.Member, signed record.Signed, beside record.Tell) (out wire.Published, replayedAt record.Version, err error) {
 	findings, err := s.findings(ctx, author, signed.Claims)
 	if err != nil {
 		return out, 0, err
@@ -52,7 +52,7 @@ func (s *Service) Publish(ctx context.Context, author store.Member, signed recor
 	if len(signed.JWS) > maxRevisionBytes {
 		tooLarge = ErrTooLarge
 	}
-	stored, err := s.Store.Append(ctx, author, signed, cmp.Or(tooLarge, objection(signed.Claims, findings), unreadable))
+	stored, err := s.Store.AppendBeside(ctx, author, signed, beside, cmp.Or(tooLarge, objection(signed.Claims, findings), unreadable))
 	if err != nil {
 		return out, 0, err
 	}

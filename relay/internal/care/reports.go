@@ -35,7 +35,7 @@ func (s *Service) reports(ctx context.Context, patient wire.Patient) (r reports,
 func (r reports) byDevice(receipts []store.Receipt) []delivery.Device {
 	all := make([]delivery.Device, len(r.Devices))
 	for i, m := range r.Devices {
-		all[i] = delivery.Device{Device: m.Ledger(), Label: m.Label, JoinedAt: m.JoinedAt, CopiedAt: r.CopiedAt[m.ID]}
+		all[i] = delivery.Device{Device: m.Ledger(), Label: m.Label, JoinedAt: m.JoinedAt, CopiedAt: r.CopiedAt[m.ID], Announces: m.Has(wire.FeatureTell)}
 		for _, receipt := range receipts {
 			if receipt.Device == m.ID {
 				all[i].Receipts = append(all[i].Receipts, delivery.Receipt{Receipt: receipt.Receipt, Recorded: receipt.Recorded, Restored: receipt.Restored})
@@ -61,7 +61,7 @@ func (s *Service) topics(ctx context.Context, r reports, heads ...store.Head) ([
 		t := delivery.Topic{
 			Patient: r.patient, ID: head.Topic, Current: head.Revision.Revision, Origin: head.Origin.Revision,
 			Devices: r.byDevice(r.Receipts[head.Topic]), Ledger: r.Ledger(head.Topic), Diverged: r.diverged[head.Topic],
-			Calls: calls[head.Origin.Hash], RestoredAt: r.RestoredAt,
+			Calls: calls[head.Origin.Hash], RestoredAt: r.RestoredAt, Requests: r.Requests(head.Topic),
 		}
 		for j, device := range r.Devices {
 			t.Devices[j].TooOld = tooOld(device, head.Signed)

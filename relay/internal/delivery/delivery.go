@@ -74,7 +74,9 @@ func (t Topic) Delivery(now time.Time, limit time.Duration) wire.Delivery {
 		}
 	}
 	since := now.Add(-limit)
-	late := !d.ChangedAt.After(since) && (owed || evidence == "" || m.correctedOnlyByCall()) ||
+	var late bool
+	d.Tell, late = m.tell(limit, owed, standing != nil)
+	late = late || !d.ChangedAt.After(since) && (owed || evidence == "" && d.Tell != record.TellAsked || m.correctedOnlyByCall()) ||
 		m.wrongSince(since) || m.unreceivedSince(since) || d.Unconfirmed && !t.RestoredAt.After(since)
 	// A telephone call does not stop a diverged device from saying the lost words.
 	d.Overdue = d.Status == wire.StatusDiverged || late && standing == nil || m.datesUnreceivedSince(since, standing)

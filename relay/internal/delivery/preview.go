@@ -40,5 +40,8 @@ func (t Topic) Listeners(next record.Claims, author string, now time.Time, zone 
 			all = append(all, wire.ListenerSpeech{Device: d.ID, Label: d.Label, Listener: r.Listener, Retraction: said.Text, Spoken: said.Spoken})
 		}
 	}
+	for i := range all {
+		m.addAnnouncement(&all[i], next, c)
+	}
 	return all
 }

@@ -26,6 +26,7 @@ type Topic struct {
 	Earlier    []record.Revision
 	Devices    []Device // revoked ones too
 	Ledger     ledger.Record
+	Requests   ledger.Requests
 	Diverged   []wire.Divergence
 	Calls      []ledger.Call // about Origin's words, oldest first
 	RestoredAt time.Time     // zero if the store never was
@@ -39,6 +40,8 @@ type Device struct {
 	Receipts           []Receipt
 	// TooOld means that it cannot read the current revision, whatever it has reported.
 	TooOld bool
+	// Announces means that it understands tell.
+	Announces bool
 }
 
 // Receipt is a receipt as it is stored.

@@ -30,6 +30,9 @@ type Record struct {
 	// Incomplete means that tellings are missing, through damage or MaxOpen. Until a
 	// call is recorded, someone may hold any words.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// Heard is the newest version that the patient had by telephone, or on better
+	// evidence than given. It outlasts the telling, which a weaker one may settle.
+	Heard record.Version `json:"heard,omitempty"`
 }
 
 // Telling is a wire.Telling as the relay keeps it: Device is set unless it is a call.
@@ -66,6 +69,7 @@ func (r *Record) Take(h Household, report Report) {
 	} else {
 		r.infer(h, report)
 	}
+	r.Heard = r.Reach(h, time.Time{}, report.Stored).Heard
 	r.settleUnsharedCalls(h, report)
 	r.trim()
 }
@@ -201,6 +205,7 @@ func (r *Record) AddCall(s Settlement) {
 	r.Open = slices.DeleteFunc(r.Open, func(t Telling) bool { return slices.Contains(s.Settles, t.Fingerprint()) })
 	r.Incomplete = r.Incomplete && !s.Complete
 	if s.Told.Hash != "" {
+		r.Heard = max(r.Heard, s.Told.Version)
 		r.add(Telling{Listener: telling.DefaultListener, Telling: wire.Telling{Run: telling.NewRun(), N: 1, Told: s.Told, Call: true, Corrects: s.Corrects}})
 	}
 	r.trim()

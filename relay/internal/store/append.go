@@ -96,6 +96,11 @@ func (p predecessor) next(author Member, signed record.Signed) Revision {
 // A JWS that is already stored gets its first answer. Otherwise objection, if it
 // is not nil, is returned: it is the caller's reason to refuse a new revision.
 func (s *Store) Append(ctx context.Context, author Member, signed record.Signed, objection error) (Appended, error) {
+	return s.AppendBeside(ctx, author, signed, "", objection)
+}
+
+// AppendBeside is Append with a tell that had to be left out of the claims.
+func (s *Store) AppendBeside(ctx context.Context, author Member, signed record.Signed, beside record.Tell, objection error) (Appended, error) {
 	p := s.space(signed.Patient)
 	name := s.topicName(p, signed.Topic)
 	var guess predecessor
@@ -103,20 +108,20 @@ func (s *Store) Append(ctx context.Context, author Member, signed record.Signed,
 		guess, _ = s.heads.Get(name)
 	}
 	if objection == nil && guess.admits(signed.Claims) == nil {
-		out, err := s.write(ctx, p, name, author, guess.next(author, signed))
+		out, err := s.write(ctx, p, name, author, guess.next(author, signed), beside)
 		if !errors.Is(err, errMoved) && !errors.Is(err, errDiverged) {
 			return out, err
 		}
 	}
 	var out Appended
 	err := retry(func() (err error) {
-		out, err = s.appendAfterReading(ctx, p, name, author, signed, objection)
+		out, err = s.appendAfterReading(ctx, p, name, author, signed, beside, objection)
 		return err
 	})
 	return out, err
 }
 
-func (s *Store) appendAfterReading(ctx context.Context, p space, name string, author Member, signed record.Signed, objection error) (Appended, error) {
+func (s *Store) appendAfterReading(ctx context.Context, p space, name string, author Member, signed record.Signed, beside record.Tell, objection error) (Appended, error) {
 	if _, err := s.Authorize(ctx, author, signed.Patient); err != nil {
 		return Appended{}, err
 	}
@@ -131,7 +136,7 @@ func (s *Store) appendAfterReading(ctx context.Context, p space, name string, au
 		}
 		if stored[0].JWS == signed.JWS {
 			// Written again, which changes nothing, so that this answer too waits for the replicas.
-			out, err := s.write(ctx, p, name, author, stored[0])
+			out, err := s.write(ctx, p, name, author, stored[0], beside)
 			out.Replayed = true
 			return out, err
 		}
@@ -145,7 +150,7 @@ func (s *Store) appendAfterReading(ctx context.Context, p space, name string, au
 		}
 		return Appended{}, err
 	}
-	out, err := s.write(ctx, p, name, author, head.predecessor().next(author, signed))
+	out, err := s.write(ctx, p, name, author, head.predecessor().next(author, signed), beside)
 	if !errors.Is(err, errDiverged) {
 		return out, err
 	}
@@ -160,7 +165,7 @@ func (s *Store) appendAfterReading(ctx context.Context, p space, name string, au
 }
 
 // write runs the append script. errMoved means that a read will show why it refused.
-func (s *Store) write(ctx context.Context, p space, name string, author Member, r Revision) (Appended, error) {
+func (s *Store) write(ctx context.Context, p space, name string, author Member, r Revision, beside record.Tell) (Appended, error) {
 	var prevHead, sealedTopic string
 	if r.Version == 1 {
 		sealedTopic = s.sealJSON(p.topics(), name, topicRecord{r.Topic, r.Audience})
@@ -172,18 +177,21 @@ func (s *Store) write(ctx context.Context, p space, name string, author Member, 
 		resolves.WriteString(string(hash) + " ")
 	}
 	sealed := s.sealRevision(p, revisionField(name, r.Version), r)
+	requestKeys, requestArgs := s.requestArgs(p, name, r, beside)
 	end, _ := s.ends.Get(p)
 	for range attempts {
 		all, spoken := end.all.seq+1, end.spoken.seq+1
 		reply, err := s.backend.Write(ctx, appendScript,
-			[]string{
+			append([]string{
 				p.state(), p.topics(), p.heads(), p.revisions(), p.index(), p.diverged(), p.resolved(),
 				p.log(allView, all), p.log(spokenView, spoken),
-			},
-			grantField(author.ID), s.proof(p, author.ID), name, strconv.Itoa(int(r.Version)), prevHead, string(r.Hash),
-			string(r.Audience), sealed, sealedTopic, resolves.String(),
-			strconv.FormatUint(all/bucketSize, 10), strconv.FormatUint(spoken/bucketSize, 10),
-			strconv.Itoa(MaxTopics), s.channel, string(p))
+			}, requestKeys...),
+			append([]string{
+				grantField(author.ID), s.proof(p, author.ID), name, strconv.Itoa(int(r.Version)), prevHead, string(r.Hash),
+				string(r.Audience), sealed, sealedTopic, resolves.String(),
+				strconv.FormatUint(all/bucketSize, 10), strconv.FormatUint(spoken/bucketSize, 10),
+				strconv.Itoa(MaxTopics), s.channel, string(p),
+			}, requestArgs...)...)
 		if err != nil {
 			return Appended{}, fmt.Errorf("append a revision: %w", err)
 		}

@@ -46,6 +46,8 @@ if prevHead == '' then redis.call('HSET', topics, topic, sealedTopic) end
 redis.call('ZADD', allLog, allSeq, all .. ' ' .. hash .. ' ' .. field)
 if spokenSeq then redis.call('ZADD', spokenLog, spokenSeq, spoken .. ' ' .. hash .. ' ' .. field) end
 redis.call('HSET', state, 'all', all, 'spoken', spokenSeq and spoken or spokenBefore)
+-- Only a write that says when to tell the patient has this key, and a field and value for it.
+if KEYS[10] then redis.call('HSET', KEYS[10], ARGV[16], ARGV[17]) end
 for _, held in ipairs(settled) do redis.call('HDEL', diverged, held) end
 for lost in string.gmatch(resolves, '%x+') do redis.call('HSET', resolved, topic .. ':' .. lost, '1') end
 

@@ -34,6 +34,7 @@ import (
 //	unsay:{P}:resolved            hash  T:hash -> 1
 //	unsay:{P}:handled             hash  hash -> *the calls about the words that it introduced
 //	unsay:{P}:tellings            hash  T -> *the tellings that nothing has settled
+//	unsay:{P}:requests            hash  T:tell, T:tell:beside -> *the last revision that asked for it
 //	unsay:{P}:instances           hash  M -> *the runs of its home
 //
 // The directory and each patient also have an audit trail:
@@ -75,6 +76,7 @@ func (p space) diverged() string              { return p.key("diverged") }
 func (p space) resolved() string              { return p.key("resolved") }
 func (p space) handled() string               { return p.key("handled") }
 func (p space) tellings() string              { return p.key("tellings") }
+func (p space) requests() string              { return p.key("requests") }
 func (p space) instances() string             { return p.key("instances") }
 func (p space) audit() string                 { return p.key("audit") }
 func (p space) events() string                { return p.key("events") }

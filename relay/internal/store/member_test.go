@@ -14,6 +14,7 @@ import (
 	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/relay/internal/storetest"
+	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -160,6 +161,9 @@ func TestNobodyShownAsRevokedCanStillWrite(t *testing.T) {
 func TestErasureLeavesOnlyAMarkEvenIfCutShort(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		ctx, device := t.Context(), w.Device(false)
+		urgent := w.Next("ice", "No ice.")
+		urgent.Tell = record.TellNow
+		w.Append(urgent)
 		head := w.Publish("weight", "No weight.")
 		feed, receipts := w.Store.Feed(device.Member, patient), []wire.Receipt{storetest.Receipt(head, 1, wire.Diverged)}
 		must(t, w.Store.PutReceipts(ctx, feed, receipts))

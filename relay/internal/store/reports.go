@@ -23,6 +23,8 @@ type Reports struct {
 	RestoredAt time.Time            // zero if never
 	// Ledger returns a topic's record.
 	Ledger func(topic string) ledger.Record
+	// Requests returns what its revisions said of when to tell the patient.
+	Requests func(topic string) ledger.Requests
 }
 
 // Reports reads them in two round trips.
@@ -32,12 +34,13 @@ func (s *Store) Reports(ctx context.Context, patient string) (r Reports, err err
 	}
 	p := s.space(patient)
 	present := make([]*redis.MapStringStringCmd, len(r.Devices))
-	var tellings, running *redis.MapStringStringCmd
+	var tellings, running, requests *redis.MapStringStringCmd
 	var state *redis.SliceCmd
 	err = s.pipeline(ctx, func(pipe redis.Pipeliner) {
 		for i, device := range r.Devices {
 			present[i] = pipe.HGetAll(ctx, p.present(device.ID))
 		}
+		requests = pipe.HGetAll(ctx, p.requests())
 		// After the receipts, so that none is read without the tellings that came with it.
 		tellings, running, state = pipe.HGetAll(ctx, p.tellings()), pipe.HGetAll(ctx, p.instances()), pipe.HMGet(ctx, p.state(), restoredField)
 	})
@@ -58,6 +61,7 @@ func (s *Store) Reports(ctx context.Context, patient string) (r Reports, err err
 			}
 		}
 	}
+	r.Requests = func(topic string) ledger.Requests { return s.openRequests(p, s.topicName(p, topic), requests.Val()) }
 	r.Ledger = func(topic string) ledger.Record {
 		stored := s.openRecord(p, topic, tellings.Val()[s.topicName(p, topic)])
 		if stored.seeded {

@@ -143,10 +143,11 @@ func (s *Store) announceLedgers(c *change, p space) {
 // call on f, or all of them, and the newest instance of its home. Calls on one f do not overlap.
 func (s *Store) Ledgers(ctx context.Context, f *Feed, all bool) (ledgers []wire.Ledger, instance string, err error) {
 	p := f.space
-	var stored, devices *redis.MapStringStringCmd
+	var stored, devices, requests *redis.MapStringStringCmd
 	var running *redis.SliceCmd
 	err = s.pipeline(ctx, func(pipe redis.Pipeliner) {
 		stored, devices, running = pipe.HGetAll(ctx, p.tellings()), pipe.HGetAll(ctx, p.devices()), pipe.HMGet(ctx, p.instances(), f.member)
+		requests = pipe.HGetAll(ctx, p.requests())
 	})
 	if err != nil {
 		return nil, "", err
@@ -176,11 +177,15 @@ func (s *Store) Ledgers(ctx context.Context, f *Feed, all bool) (ledgers []wire.
 		}
 	}
 	h := s.openHousehold(p, devices.Val())
+	var reader Member
+	_ = s.openJSON(p.devices(), f.member, devices.Val()[f.member], &reader) // if damaged, it is spared no backlog
 	for _, r := range records {
-		ledgers = append(ledgers, r.For(h, f.device(h), func(t wire.Told) (record.Claims, bool) {
+		find := func(t wire.Told) (record.Claims, bool) {
 			told, ok := revisions[t.Hash]
 			return told.Claims, ok && told.Topic == r.Topic
-		})...)
+		}
+		backlog := r.Reach(h, reader.JoinedAt, func(t wire.Told) bool { _, ok := find(t); return ok })
+		ledgers = append(ledgers, r.WithBacklog(r.For(h, f.device(h), find), backlog, s.openRequests(p, s.topicName(p, r.Topic), requests.Val()).Signed)...)
 	}
 	f.ledgersRead = read
 	return ledgers, s.openInstances(p, f.member, texts(running.Val())[0]).newest(), nil

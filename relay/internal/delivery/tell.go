@@ -1,0 +1,65 @@
+package delivery
+
+import (
+	"time"
+
+	"github.com/unsay/unsay/internal/telling"
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+// urgentLimit is the longest that tell: now may go unheard before someone telephones.
+const urgentLimit = 5 * time.Minute
+
+func (m moment) reach(joinedAt time.Time) wire.Backlog {
+	return m.Ledger.Reach(m.house, joinedAt, func(t wire.Told) bool { _, ok := m.find(t.Hash); return ok })
+}
+
+// tell returns what binds the topic, and whether its time has run out. That runs from
+// the revision which asked, so that a later one takes nobody off the overdue list.
+func (m moment) tell(limit time.Duration, owed, called bool) (tell record.Tell, late bool) {
+	asked, reach, evidence := m.Requests.All, m.reach(time.Time{}), m.evidence()
+	binds := func(made telling.Request, told record.Version, hasWords bool) bool {
+		return made.Origin > 0 && !called && (made.Origin > told && !hasWords || owed && made.Origin >= m.Origin.Version)
+	}
+	if asked.Asked.Origin >= m.Origin.Version && asked.Asked.At.After(asked.Now.At) && asked.Asked.At.After(asked.Next.At) {
+		tell = record.TellAsked
+	}
+	if binds(asked.Next, reach.Told, evidence != "") {
+		tell, late = record.TellNext, m.now.Sub(asked.Next.At) >= limit
+	}
+	if binds(asked.Now, reach.Heard, evidence != "" && evidence != wire.EvidenceGiven) {
+		tell, late = record.TellNow, late || m.now.Sub(asked.Now.At) >= min(limit, urgentLimit)
+	}
+	return tell, late
+}
+
+// announces reports whether a listener who is owed no correction would be told of next unasked.
+func (m moment) announces(d Device, listener string, next record.Claims) bool {
+	var told record.Version
+	for _, t := range m.Ledger.Open {
+		settles := t.Call || t.Evidence != "" && m.house.SameHome(t.Device, d.Device) || telling.Strength(t.Evidence) >= telling.Strength(wire.EvidencePlayed)
+		if settles && m.house.Reaches(t.Source(), d.Device, listener) {
+			if told = max(told, t.Version); m.words(t.Told).Same(wordsAt(next, m.now)) {
+				return false
+			}
+		}
+	}
+	made := telling.Request{Origin: next.Version, At: m.now}
+	if m.SameWords(next, m.now) {
+		made.Origin = m.Origin.Version
+	}
+	return d.Announces && m.Requests.Signed.With(next.Tell, made).Binding(told, m.reach(d.JoinedAt)) != ""
+}
+
+// addAnnouncement gives l the announcement of next, if its listener would get one.
+func (m moment) addAnnouncement(l *wire.ListenerSpeech, next record.Claims, c speech.Correction) {
+	listener := l.Listener
+	if listener == "" {
+		listener = telling.DefaultListener
+	}
+	if said := c.Announce(); l.Retraction == "" && said.Text != "" && m.announces(m.device(l.Device), listener, next) {
+		l.Retraction, l.Spoken, l.Kind = said.Text, said.Spoken, "announcement"
+	}
+}
