@@ -20,6 +20,7 @@ func TestHeardAsWrittenInThePreview(t *testing.T) {
 	b.lacks("I have read the warnings")
 
 	b.fill("Instruction", "Inject 40 mg.")
+	b.click("At the next chance")
 	b.seeIn(".preview", "Inject 40 mg.", "Aloud: Inject 40 milligrams.")
 	b.inspect("edit-aloud")
 	eval[bool](b, voices)

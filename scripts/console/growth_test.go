@@ -26,6 +26,7 @@ func TestTheBrowserAndTheRelayMakeTheSameIDOfAName(t *testing.T) {
 	b.click("New instruction")
 	b.fill("Topic", "Pain & swelling")
 	b.fill("Instruction", "Rest.")
+	b.click("At the next chance")
 	b.see("Signed in this browser as Your physio")
 	b.click("Sign and publish")
 	b.seeIn(card("pain_and_swelling"), "Rest.")

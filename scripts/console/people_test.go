@@ -31,6 +31,7 @@ func TestAnAdminGoesFromANewPatientToPublishingToErasing(t *testing.T) {
 	b.click("New instruction")
 	b.fill("Topic", "Wound care")
 	b.fill("Instruction", "Keep the dressing dry.")
+	b.click("At the next chance")
 	b.click("Sign and publish")
 	b.seeIn(card("wound_care"), "Your nurse", "No device")
 

@@ -20,6 +20,7 @@ func TestDemoStopsRetractsAndCorrectsAPollingHost(t *testing.T) {
 		`\d ms to the stop.* Receipt Delivered: played to the end\. 2\.`,
 		`Assistant Full weight-bearing as tolerated\. [^—]* Physio \(meanwhile`,
 		`Assistant Wait — [^“]*about exercises.*“Do ten heel slides.*“Do five heel slides.* Receipt Given to the assistant`,
+		`to be told now\) Assistant A message from your doctor about ibuprofen: “Stop taking ibuprofen today\.” Receipt Delivered: played`,
 	} {
 		if !regexp.MustCompile(pattern).MatchString(said) {
 			t.Errorf("nothing matches %s in:\n%s", pattern, &out)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/scripts/internal/rig"
+	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -16,6 +17,7 @@ const (
 
 	fullWeight     = "Full weight-bearing as tolerated."
 	laterExercises = "Do five heel slides, twice a day."
+	recall         = "Stop taking ibuprofen today."
 )
 
 func play(ctx context.Context, w *ward, t *transcript, pace time.Duration) error {
@@ -32,7 +34,7 @@ func play(ctx context.Context, w *ward, t *transcript, pace time.Duration) error
 	}
 	subscribing, polling := &assistant{kitchen, t, pace}, &assistant{bedroom, t, pace}
 
-	fmt.Fprintln(t.out, "Ada is home after a hip replacement. She, her physio and her plan are fictional.")
+	fmt.Fprintln(t.out, "Ada is home after a hip replacement. She, her clinicians and her plan are fictional.")
 	t.heading("1. The plan changes while the assistant is speaking.")
 	if err := changeMidSentence(ctx, w, subscribing); err != nil {
 		return err
@@ -42,7 +44,11 @@ func play(ctx context.Context, w *ward, t *transcript, pace time.Duration) error
 		return err
 	}
 	t.heading("3. A host that only calls tools is corrected at its next call.")
-	return changeBetweenCalls(ctx, w, polling)
+	if err := changeBetweenCalls(ctx, w, polling); err != nil {
+		return err
+	}
+	t.heading("4. Nobody asked, and it cannot wait.")
+	return announceUnasked(ctx, w, t, pace)
 }
 
 // A sent is the outcome of a publish made while the assistant speaks.
@@ -152,6 +158,35 @@ func changeBetweenCalls(ctx context.Context, w *ward, a *assistant) error {
 		return err
 	}
 	return errors.Join(nothingOwed(a.Call("whats_changed", nil)), w.showEvidence(ctx, a.transcript, exercisesTopic))
+}
+
+func announceUnasked(ctx context.Context, w *ward, t *transcript, pace time.Duration) error {
+	doctor, err := w.clinic.NewAuthor("Your doctor", patientID)
+	if err != nil {
+		return err
+	}
+	hall, err := w.addDevice("Hall speaker", rig.Modern, "--playback-reports")
+	if err != nil {
+		return err
+	}
+	if err := hall.Subscribe(rig.Corrections); err != nil {
+		return err
+	}
+	if _, err := doctor.Publish(patientID, "ibuprofen", recall, rig.Tell(record.TellNow)); err != nil {
+		return err
+	}
+	t.turn("Doctor", "(publishes “%s”, to be told now)", recall)
+	if _, err := hall.NextUpdate(rig.Corrections); err != nil {
+		return err
+	}
+	news, err := hall.Read(rig.Corrections)
+	if err != nil {
+		return err
+	}
+	if err := (&assistant{hall, t, pace}).sayAll(ctx, news, nil); err != nil {
+		return err
+	}
+	return errors.Join(nothingOwed(hall.Read(rig.Corrections)), w.showEvidence(ctx, t, "ibuprofen"))
 }
 
 // retracts checks that a reply opens with one retraction, from the old words to the new.

@@ -36,6 +36,7 @@ export function receiptList({ receipts, handled, calls = [] }, zone) {
 export function deliveryPanel(delivery, zone, remedy) {
   const [tone, name, meaning] = delivery ? standing(delivery) : /** @type {const} */ (["plain", "Delivery not known yet", ""]);
   const caveats = [
+    delivery?.tell === "now" && (delivery.status === "delivered" ? "It is urgent, so that is not enough: telephone." : "It is urgent: they are to be told now."),
     delivery?.unconfirmed && "The relay was restored from a backup, and a device has not reported since, so the patient may have been told something else. Have it switched on, or telephone.",
     delivery?.overdue && delivery.handled && delivery.status !== "diverged" && "The end date has changed since the call. Tell them the new one.",
   ];

@@ -1,6 +1,7 @@
 // The editor's fields, and the draft that they spell.
 import { h } from "./dom.js";
 import { DAY, day, idOf, now } from "./format.js";
+import { TellChoice } from "./tell.js";
 import { choice, field, input } from "./widgets.js";
 
 /** @import { Unpublished } from "./drafts.js" */
@@ -15,6 +16,7 @@ export class DraftForm {
   staleAfter = input("staleAfter");
   endsAt = input("endsAt");
   internal = input("audience", { type: "checkbox" });
+  tell = new TellChoice();
   acceptWording = input("acceptWording", { type: "checkbox" });
   resolve = input("resolves", { type: "checkbox" });
 
@@ -25,6 +27,7 @@ export class DraftForm {
     this.topic.value = topic;
     this.rebase(base);
     if (mode === "edit" && base?.action === "set") this.text.value = base.text;
+    if (mode === "edit" || mode === "withdraw") this.tell.value = "next";
     if (mode === "confirm" && base?.staleAfter) {
       // Offers as long again as the last author allowed, or a week if that was no time at all.
       const allowed = Math.floor((Date.parse(base.staleAfter) - Date.parse(base.writtenAt)) / DAY);
@@ -35,6 +38,12 @@ export class DraftForm {
   /** The revision that the author has read, while the topic box still names its topic. */
   get base() {
     return this.read?.topic === idOf(this.topic.value) ? this.read : undefined;
+  }
+
+  /** Whether the author must say when the patient is told: there is something new to say aloud. */
+  get tells() {
+    const audience = this.mode === "new" || !this.base ? (this.internal.checked ? "assistant" : "user") : this.base.audience;
+    return this.mode !== "confirm" && audience !== "assistant";
   }
 
   /** @param {"staleAfter" | "endsAt"} name @param {Wire.Revision | undefined} revision */
@@ -61,6 +70,7 @@ export class DraftForm {
       (mode === "new" || mode === "edit") && field("Instruction", this.text, "It is spoken word for word, so write it as you would say it."),
       mode === "withdraw" && field("What to do in the meantime (optional)", this.text, "If you leave this empty, they are told to ask their care team."),
       ...checks,
+      this.tell.element,
       mode !== "withdraw" && h("div", { class: "sides" },
         field("Review by (optional)", this.staleAfter, "Such as 25 Sep 2030. After it, the assistant says a review is due."),
         mode !== "confirm" && field("End date (optional)", this.endsAt, "After this day, the assistant takes the instruction back.")),
@@ -84,6 +94,7 @@ export class DraftForm {
     if (mode === "new" || !base) draft.audience = this.internal.checked ? "assistant" : "user";
     const title = this.title.value.trim();
     if (mode === "edit" && title !== (base?.title ?? "")) draft.title = title || "none";
+    if (this.tells && this.tell.value) draft.tell = this.tell.value;
     for (const name of mode === "withdraw" ? [] : DATES) {
       // An untouched date is left out, so the relay carries it forward to the second.
       const typed = this[name].value.trim();
@@ -97,7 +108,7 @@ export class DraftForm {
     const { topic, title, text, staleAfter, endsAt, internal } = this;
     return {
       base: this.read,
-      typed: { topic: topic.value, title: title.value, text: text.value, staleAfter: staleAfter.value, endsAt: endsAt.value, internal: internal.checked },
+      typed: { topic: topic.value, title: title.value, text: text.value, staleAfter: staleAfter.value, endsAt: endsAt.value, internal: internal.checked, tell: this.tell.value },
     };
   }
 
@@ -106,5 +117,6 @@ export class DraftForm {
     this.read = base;
     for (const name of /** @type {const} */ (["topic", "title", "text", ...DATES])) this[name].value = typed[name];
     this.internal.checked = typed.internal;
+    this.tell.value = typed.tell;
   }
 }

@@ -3,8 +3,8 @@
 /**
  * @typedef {object} Unpublished
  * @property {Wire.Revision | undefined} base The revision that the author has read, and means to replace.
- * @property {{topic: string, title: string, text: string, staleAfter: string, endsAt: string, internal: boolean}} typed
- * @property {{jws: string, topic: string}} [sent] Signed and sent, with no answer yet.
+ * @property {{topic: string, title: string, text: string, staleAfter: string, endsAt: string, internal: boolean, tell: string}} typed
+ * @property {{jws: string, topic: string, tellBeside?: string}} [sent] Signed and sent, with no answer yet.
  */
 
 /** By the editor's address. @type {Map<string, Unpublished>} */

@@ -81,6 +81,7 @@ export function editor({ form, patient, author, verb, signal }) {
     if (!fresh()) return "Checking these words…";
     if (hasBlank()) return "Fill in every blank first.";
     if (fresh()?.blocked) return "Fix the blocked wording, or tick the box under the warnings.";
+    if (form.tells && !form.tell.value) return "Choose when the patient should be told.";
     if (diverged.length > 0 && !form.resolve.checked) return "Compare both wordings, then tick the box under them.";
     return "";
   }
@@ -120,6 +121,7 @@ export function editor({ form, patient, author, verb, signal }) {
     // Once it is sent, discarding would not call it back.
     fields.disabled = leave.hidden = sending || !!sent;
     override.hidden = hasBlank() || (!shown?.preview.blocked && !form.acceptWording.checked);
+    form.tell.element.hidden = !form.tells;
     resolve.hidden = diverged.length === 0;
   }
 
@@ -139,7 +141,7 @@ export function editor({ form, patient, author, verb, signal }) {
       /** @type {Wire.Preview | undefined} */
       const answer = draft && await author.client.post(patientPath(patient.id, "preview"), draft);
       if (overtaken()) return;
-      if (draft && answer) checkClaims(answer.claims, draft, patient.id, form.base);
+      if (draft && answer) checkClaims(answer, draft, patient.id, form.base);
       shown = answer && { draft: JSON.stringify(draft), preview: answer };
       conflict = previewError = undefined;
       // A tick covers the wordings that were on the screen, and no others.
@@ -169,17 +171,17 @@ export function editor({ form, patient, author, verb, signal }) {
   }
 
   async function publish() {
-    const claims = fresh()?.claims;
+    const { claims, tellBeside } = fresh() ?? {};
     if (obstacle()) return;
     asked++;
     sending = true;
     publishError = undefined;
     draw();
     try {
-      sent ??= claims && { jws: await sign(claims, author.member.id, author.key), topic: claims.topic };
+      sent ??= claims && { jws: await sign(claims, author.member.id, author.key), topic: claims.topic, tellBeside };
       if (!sent) return;
       drafts.set(address, { ...form.save(), sent });
-      const { version } = await send(author.client, patient.id, sent.jws);
+      const { version } = await send(author.client, patient.id, sent.jws, sent.tellBeside);
       drafts.delete(address);
       if (!signal.aborted) location.replace(href("patients", patient.id, "at", sent.topic, "published", String(version)));
     } catch (error) {

@@ -64,13 +64,14 @@ function owed({ receipts, handled }) {
 }
 
 /** @param {Wire.Delivery} delivery @returns {Headline} */
-function untold({ receipts, handled }) {
+function untold({ receipts, handled, tell }) {
   const own = receipts.filter(toPatient).map((row) => row.state);
   const others = receipts.filter((row) => !toPatient(row) && row.evidence);
   if (own.includes("playing")) return ["plain", "Playing now", "The device has yet to report that it finished."];
   if (handled) return ["plain", "Told by the care team", "No device has told the patient all of it."];
   if (own.includes("interrupted")) return ["warn", "Heard in part", `The answer was cut short or never reported as finished, so they may have missed some or all of it. ${IF_URGENT}`];
   if (others.length > 0) return ["warn", "Patient not told", `Only ${others.every((row) => row.for === "carer") ? "a carer’s device" : "another listener"} has had it. ${IF_URGENT}`];
+  if (tell === "asked") return ["plain", "Not told yet", "It is on the device, and waits for the patient to ask."];
   return ["plain", "Not told yet", "It is on the device, but has not been said to the patient."];
 }
 

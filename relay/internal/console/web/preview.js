@@ -26,7 +26,7 @@ export function speech({ claims, sameWords, answer, spoken, listeners }, zone, p
     sameWords && notice("plain", "The words are the same, so this interrupts nobody who already has them."),
     listeners.length === 0 && notice("warn", "No device", h("p", {}, "Unsay cannot tell this patient. Tell them yourself.")),
     ...listeners.map((listener) => h("div", { class: "said" },
-      h("h3", {}, listenerName(listener), listener.retraction && " takes back what it said"),
+      h("h3", {}, listenerName(listener), listener.retraction && (listener.kind === "announcement" ? " announces" : " takes back what it said")),
       listener.speech ? said(listener.speech, listener.spoken ?? listener.speech, "retraction", `what ${listenerName(listener)} says`) : hint("Has reported nothing that it would need to take back."))),
     h("div", { class: "said" }, h("h3", {}, "Anyone who asks afresh hears"), said(answer, spoken, "answer", "the answer")),
     facts,

@@ -9,15 +9,16 @@ const RETRY_DELAYS_MS = [500, 1500];
 /**
  * The relay turns a draft into claims, but the signature is the author's: nothing is signed
  * unless it says what they typed, about the patient and the revision that they were shown.
- * @param {Wire.Claims} claims @param {Wire.Draft} draft @param {string} patient @param {Wire.Revision} [base]
+ * @param {Wire.Preview} preview @param {Wire.Draft} draft @param {string} patient @param {Wire.Revision} [base]
  */
-export function checkClaims(claims, draft, patient, base) {
+export function checkClaims({ claims, tellBeside }, draft, patient, base) {
   const faithful = claims.patient === patient
     && claims.topic === idOf(draft.topic)
     && (!claims.title || [draft.title, draft.topic, base?.title].some((title) => title?.trim().split(/\s+/).join(" ") === claims.title))
     && claims.action === draft.action
     && (claims.text ?? "") === (draft.confirm ? base?.text : draft.text)
     && claims.audience === (draft.audience ?? base?.audience)
+    && (claims.tell ?? tellBeside) === draft.tell
     && claims.version - 1 === draft.expect
     && (draft.resolve || !claims.resolves?.length);
   if (!faithful) throw new Error("The relay’s preview does not match what you typed, so it will not be signed. Tell whoever runs the relay.");
@@ -30,12 +31,14 @@ export function settled(error) {
 
 /**
  * Posts a JWS, and the same one again while the outcome is not known: the relay stores it once.
- * @param {Client} client @param {string} patient @param {string} jws @returns {Promise<Wire.Published>}
+ * @param {Client} client @param {string} patient @param {string} jws
+ * @param {string} [tellBeside] A tell that an old device kept out of the claims. @returns {Promise<Wire.Published>}
  */
-export async function send(client, patient, jws) {
+export async function send(client, patient, jws, tellBeside) {
+  const path = patientPath(patient, "revisions") + (tellBeside ? `?${new URLSearchParams({ tell: tellBeside })}` : "");
   for (let attempt = 0; ; attempt++) {
     try {
-      return await client.post(patientPath(patient, "revisions"), jws);
+      return await client.post(path, jws);
     } catch (error) {
       if (settled(error) || attempt === RETRY_DELAYS_MS.length) throw error;
       await new Promise((resolve) => setTimeout(resolve, RETRY_DELAYS_MS[attempt]));
