@@ -278,6 +278,7 @@ func TestMarkupStaysTextEverywhere(t *testing.T) {
 	b.click("Devices")
 	b.click("Invite a device")
 	b.fill("Name of the device", "Device "+markup)
+	b.click("The patient’s")
 	b.click("Make the invite")
 	plain("Invite for Device " + markup)
 	home := t.TempDir()

@@ -43,7 +43,7 @@ const testVoice = `
 	Object.defineProperty(window, "speechSynthesis", { value: Object.assign(new EventTarget(), {
 		getVoices: () => [{ localService: true, lang: "en-GB" }],
 		speak(utterance) { spoken.push(utterance); utterance.dispatchEvent(new Event("start")); },
-		cancel() { spoken.at(-1).cut = !spoken.at(-1).finished; },
+		cancel() { if (spoken.length) spoken.at(-1).cut = !spoken.at(-1).finished; },
 		finish() { spoken.at(-1).finished = true; spoken.at(-1).dispatchEvent(new Event("end")); },
 	}) });`
 
