@@ -28,8 +28,8 @@ type Ledger struct {
 	books     *statelog.Table[book]         // by listener/topic
 	backlogs  *statelog.Table[wire.Backlog] // by topic
 	listeners *statelog.Table[listenerRow]
-	asked     *statelog.Table[time.Time] // by listener
-	named     map[string]wire.Mark       // this process's last serving, by listener/topic
+	asked     *statelog.Table[askedRow] // by listener
+	named     map[string]wire.Mark      // this process's last serving, by listener/topic
 }
 
 type listenerRow struct {
@@ -47,7 +47,7 @@ func NewLedger(l *statelog.Log) *Ledger {
 		listeners: statelog.NewTable[listenerRow](l, "listeners"),
 		books:     statelog.NewTable[book](l, statelog.Later+"books"),
 		backlogs:  statelog.NewTable[wire.Backlog](l, statelog.Later+"backlogs"),
-		asked:     statelog.NewTable[time.Time](l, statelog.Later+"asked"),
+		asked:     statelog.NewTable[askedRow](l, statelog.Later+"asked"),
 		named:     map[string]wire.Mark{},
 	}
 }
