@@ -38,7 +38,7 @@ func TestNowIsOverdueAfterFiveMinutesAndGivenIsNotEnough(t *testing.T) {
 func TestAnUntoldRequestKeepsItsClockThroughLaterRevisions(t *testing.T) {
 	for tell, due := range map[record.Tell]int{record.TellNow: 5, record.TellNext: 15} {
 		s := newStory(t, "k")
-		s.request(0, "Stpo.", tell)
+		s.request(0, "Halt.", tell)
 		v2 := s.request(3, "Stop.", record.TellAsked)
 		s.report(0, receipt(v2, wire.NotTold))
 		s.binds(tell)
