@@ -23,7 +23,7 @@ var satelliteID = regexp.MustCompile(`^assist_satellite\.[a-z0-9_]+$`)
 // answers are matched by Home Assistant, whole and with no model. "Yes, but…" is neither.
 var answers = []map[string]any{
 	{"id": "yes", "sentences": []string{"(yes|yeah|yep) [I did|I heard [that|it|you]] [thanks|thank you]", "(I did|I heard [that|it|you]) [thanks|thank you]"}},
-	{"id": "no", "sentences": []string{"no [I did not|I didn't]", "(pardon|sorry|what)", "[please] (say|repeat) (that|it) [again] [please]"}},
+	{"id": "no", "sentences": []string{"no [I did not|I didn't]", "(I did not|I didn't)", "(pardon|sorry|what)", "[please] (say|repeat) (that|it) [again] [please]"}},
 }
 
 // HomeAssistant announces through an Assist satellite. Each announcement has a

@@ -53,7 +53,7 @@ type entityState struct {
 func dialSatellite(ctx context.Context, socket, token, entity string) (*satellite, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
-	conn, _, err := new(websocket.Dialer).DialContext(ctx, socket, nil) //nolint:bodyclose // the library closes it
+	conn, _, err := new(websocket.Dialer).DialContext(ctx, socket, nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach Home Assistant at %s (%w); check the address, and that it is running", socket, err)
 	}
