@@ -78,6 +78,7 @@ func New(cfg Config) *API {
 	a.addPreviewRoute()
 	a.addDeliveryRoutes()
 	a.addStreamRoute()
+	a.addAlertsRoute()
 	a.addServiceRoutes()
 	pages := console.Handler()
 	for _, pattern := range []string{"GET /{$}", "GET /join", "GET /verify", "GET /console/"} {

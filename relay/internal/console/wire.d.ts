@@ -5,6 +5,19 @@ declare namespace Wire {
   type Status = Delivery["status"];
   type ReceiptState = DeviceState["state"];
   interface Page<T> { items: T[]; next?: string }
+  interface AlertTarget {
+    after: number;
+    error?: string;
+    failing: boolean;
+    failingSince?: string;
+    kind: "webhook" | "email";
+    label: string;
+    lastSentAt?: string;
+  }
+  interface Alerting {
+    configured: boolean;
+    targets: Array<AlertTarget>;
+  }
   interface AuditEvent {
     action: string;
     actor?: string;
