@@ -38,6 +38,11 @@ func (c *Client) AddPatient(ctx context.Context, patient wire.Patient) (wire.Pat
 	return call[wire.Patient](ctx, c, http.MethodPost, "/v1/patients", patient)
 }
 
+// EditPatient changes a patient's details.
+func (c *Client) EditPatient(ctx context.Context, patient string, edit wire.PatientEdit) (wire.Patient, error) {
+	return call[wire.Patient](ctx, c, http.MethodPost, patientPath(patient), edit)
+}
+
 // Patients lists the patients that the member may see.
 func (c *Client) Patients(ctx context.Context) ([]wire.PatientSummary, error) {
 	return list[wire.PatientSummary](ctx, c, "/v1/patients", url.Values{})

@@ -97,6 +97,7 @@ type Patient struct {
 	Name     string `json:"name"`
 	Timezone string `json:"timezone" doc:"An IANA zone, such as Europe/London."`
 	Born     string `json:"born,omitempty" doc:"Sent as 1948-03-04 or 4 Mar 1948; returned in the first form."`
+	Phone    string `json:"phone,omitempty" doc:"Digits, with + ( ) - . and spaces. Without its spaces it is a tel: link. No device is sent it."`
 }
 
 // AuditEvent is one write, refusal or membership change. It holds no instruction text.

@@ -77,6 +77,7 @@ func New(cfg Config) *API {
 	a.addPublishRoute()
 	a.addPreviewRoute()
 	a.addDeliveryRoutes()
+	a.addWorklistRoute()
 	a.addStreamRoute()
 	a.addAlertsRoute()
 	a.addServiceRoutes()

@@ -188,6 +188,9 @@ func (a *API) patient(ctx context.Context, c *caller, id string) (wire.Patient, 
 	}
 	c.event.Patient = id
 	patient, err := a.Store.Authorize(ctx, c.Member, id)
+	if c.Role == wire.Device {
+		patient.Phone = ""
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		c.event.Action = cmp.Or(c.event.Action, actionRead)
 	}

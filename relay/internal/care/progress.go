@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unsay/unsay/relay/internal/delivery"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
@@ -19,23 +20,46 @@ type Progress struct {
 }
 
 // Progress returns the delivery of each spoken topic's current revision.
-func (s *Service) Progress(ctx context.Context, patient wire.Patient) (p Progress, err error) {
-	r, err := s.reports(ctx, patient)
-	if err != nil {
-		return p, err
-	}
-	plan, err := s.Store.Plan(ctx, patient.ID)
-	if err != nil {
-		return p, err
-	}
-	now := time.Now()
-	p.Summary = wire.PatientSummary{Patient: patient, Devices: len(r.devices)}
-	var spoken []store.Head
-	lost := maps.Clone(r.diverged) // until found in the plan
-	for _, head := range plan.Heads {
+func (s *Service) Progress(ctx context.Context, patient wire.Patient) (Progress, error) {
+	c, err := s.chart(ctx, patient)
+	return s.progress(c, time.Now()), err
+}
+
+func (s *Service) progress(c chart, now time.Time) (p Progress) {
+	p.Summary = wire.PatientSummary{Patient: c.patient, Devices: len(c.devices)}
+	for _, head := range c.heads {
 		if head.StaleAt(now) {
 			p.Summary.ReviewsDue++
 		}
+	}
+	for _, t := range c.topics {
+		d := t.Delivery(now, s.OverdueAfter)
+		if p.Deliveries = append(p.Deliveries, d); d.Overdue {
+			p.Summary.Overdue++
+		}
+	}
+	return p
+}
+
+// chart is all that decides how a patient stands, from when it was read until the next write.
+type chart struct {
+	reports
+	heads  []store.Head     // internal topics too
+	topics []delivery.Topic // the spoken ones, by id
+}
+
+func (s *Service) chart(ctx context.Context, patient wire.Patient) (c chart, err error) {
+	if c.reports, err = s.reports(ctx, patient); err != nil {
+		return c, err
+	}
+	plan, err := s.Store.Plan(ctx, patient.ID)
+	if err != nil {
+		return c, err
+	}
+	c.heads = plan.Heads
+	var spoken []store.Head
+	lost := maps.Clone(c.diverged) // until found in the plan
+	for _, head := range plan.Heads {
 		if head.Audience != record.Assistant { // one too damaged to tell may be spoken
 			spoken = append(spoken, head)
 			delete(lost, head.Topic)
@@ -47,12 +71,6 @@ func (s *Service) Progress(ctx context.Context, patient wire.Patient) (p Progres
 		spoken = append(spoken, head)
 	}
 	slices.SortFunc(spoken, func(x, y store.Head) int { return cmp.Compare(x.Topic, y.Topic) })
-	topics, err := s.topics(ctx, r, spoken...)
-	for _, t := range topics {
-		d := t.Delivery(now, s.OverdueAfter)
-		if p.Deliveries = append(p.Deliveries, d); d.Overdue {
-			p.Summary.Overdue++
-		}
-	}
-	return p, err
+	c.topics, err = s.topics(ctx, c.reports, spoken...)
+	return c, err
 }

@@ -165,6 +165,15 @@ declare namespace Wire {
   interface Health {
     status: "ok";
   }
+  interface HeldWords {
+    at?: string;
+    call?: boolean;
+    for?: "patient" | "carer";
+    label?: string;
+    listener?: string;
+    state?: "active" | "ended" | "withdrawn";
+    text?: string;
+  }
   interface Invitation {
     expiresAt: string;
     qr?: string;
@@ -249,7 +258,14 @@ declare namespace Wire {
     born?: string;
     id: string;
     name: string;
+    phone?: string;
     timezone: string;
+  }
+  interface PatientEdit {
+    born?: string;
+    name?: string;
+    phone?: string;
+    timezone?: string;
   }
   interface PatientSummary {
     born?: string;
@@ -257,6 +273,7 @@ declare namespace Wire {
     id: string;
     name: string;
     overdue: number;
+    phone?: string;
     reviewsDue: number;
     timezone: string;
   }
@@ -372,5 +389,35 @@ declare namespace Wire {
     ok: boolean;
     revisions: number;
     topics: number;
+  }
+  interface Worklist {
+    incomplete?: boolean;
+    items: Array<WorklistRow>;
+    next?: string;
+    time: string;
+    total: number;
+  }
+  interface WorklistItem {
+    author?: string;
+    detail?: string;
+    dueAt: string;
+    hash?: string;
+    held?: Array<HeldWords>;
+    reason: "urgent" | "callback" | "unreadable" | "diverged" | "owed" | "not_received" | "not_told" | "no_device";
+    since: string;
+    state?: "active" | "ended" | "withdrawn";
+    text?: string;
+    title?: string;
+    topic: string;
+    version?: number;
+  }
+  interface WorklistRow {
+    born?: string;
+    items: Array<WorklistItem>;
+    key: string;
+    patient: string;
+    patientName: string;
+    phone?: string;
+    timezone: string;
   }
 }

@@ -50,6 +50,16 @@ func (m moment) correctedOnlyByCall() bool {
 	return slices.ContainsFunc(m.right, func(t ledger.Telling) bool { return t.Call && t.Corrects && t.Version >= m.Origin.Version })
 }
 
+// standing returns the latest call that has not lapsed, if there is one.
+func (m moment) standing() *ledger.Call {
+	for i, call := range slices.Backward(m.Calls) {
+		if m.lapse(call) == "" {
+			return &m.Calls[i]
+		}
+	}
+	return nil
+}
+
 // lapse says why a call about the present words is not the last that the patient had, if it is not.
 func (m moment) lapse(call ledger.Call) wire.Lapse {
 	if call.At.Before(m.ChangedAt(m.now)) {

@@ -66,12 +66,12 @@ func (t Topic) Delivery(now time.Time, limit time.Duration) wire.Delivery {
 		d.Receipts = append(d.Receipts, m.revokedWitnesses(d.Receipts)...)
 	}
 
-	var standing *ledger.Call
-	for i, call := range t.Calls {
+	for _, call := range t.Calls {
 		d.Calls = append(d.Calls, wire.Call{Handled: call.Handled, Lapsed: m.lapse(call)})
-		if d.Calls[i].Lapsed == "" {
-			standing, d.Handled = &t.Calls[i], &d.Calls[i].Handled
-		}
+	}
+	standing := m.standing()
+	if standing != nil {
+		d.Handled = new(standing.Handled)
 	}
 	since := now.Add(-limit)
 	var late bool

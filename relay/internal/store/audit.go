@@ -27,6 +27,7 @@ const (
 	ActionUngrant      = "ungrant"
 	ActionRevoke       = "revoke"
 	ActionAddPatient   = "add_patient"
+	ActionEditPatient  = "edit_patient"
 	ActionErasePatient = "erase_patient"
 )
 

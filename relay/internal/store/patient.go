@@ -45,6 +45,32 @@ func (s *Store) AddPatient(ctx context.Context, actor string, patient wire.Patie
 	return s.commit(ctx, &add)
 }
 
+// EditPatient stores what edit makes of a patient's details. If they are damaged, edit gets only the id.
+func (s *Store) EditPatient(ctx context.Context, actor, id string, edit func(*wire.Patient) error) (patient wire.Patient, err error) {
+	p := s.space(id)
+	err = retry(func() error {
+		state, err := s.get(ctx, p.state(), patientField)
+		if err != nil {
+			return err
+		} else if state[0] == "" {
+			return ErrNotFound
+		}
+		patient = wire.Patient{ID: id}
+		_ = s.openJSON(p.state(), patientField, state[0], &patient)
+		was := patient
+		if err := edit(&patient); err != nil || patient == was {
+			return err
+		}
+		var c change
+		c.require(p.state(), patientField, state[0], errMoved)
+		c.do("HSET", p.state(), patientField, s.sealJSON(p.state(), patientField, patient))
+		s.note(&c, p, p.events(), wire.AuditEvent{Action: ActionEditPatient, Actor: actor, Patient: id})
+		s.lookAgain(&c, p)
+		return s.commit(ctx, &c)
+	})
+	return patient, err
+}
+
 // Authorize returns a patient that m may read. It returns ErrNotFound alike for
 // one that is missing and one that is not granted, and ErrRevoked only when the
 // store says so in as many words.

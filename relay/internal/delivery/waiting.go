@@ -1,0 +1,166 @@
+package delivery
+
+import (
+	"slices"
+	"time"
+
+	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/wire"
+)
+
+// Waiting returns the topic's item on the worklist at now, if it has one. Its DueAt
+// is zero for damage, which has no date.
+func (t Topic) Waiting(now time.Time, limit time.Duration) (item wire.WorklistItem, waiting bool) {
+	m := t.at(now)
+	if item.Reason = m.reason(limit); item.Reason == "" {
+		return item, false
+	}
+	item.Topic, item.Title, item.Version, item.Hash = t.ID, t.Current.Title, t.Current.Version, t.Current.Hash
+	if t.Current.Raw != "" {
+		item.State, item.Text, item.Author = t.Current.StateAt(now), t.Current.Text, t.Origin.Author
+	}
+	item.Held, item.Detail = m.held(), m.detail()
+	if t.damaged() {
+		return item, true
+	}
+	// Back through the turns, for as long as it was waiting. The first makes do if none was.
+	item.Since, item.DueAt = now, now
+	for _, turn := range slices.Backward(t.turns(limit)) {
+		if turn.at.After(now) {
+			continue
+		}
+		then := t.at(turn.at).reason(limit)
+		if then == "" || item.Reason == wire.ReasonUrgent && then != wire.ReasonUrgent {
+			break
+		}
+		if turn.starts(item.Reason) {
+			item.Since, item.DueAt = turn.since, turn.at
+		}
+	}
+	return item, true
+}
+
+// NextTurn returns the first time after now at which the topic's place on the
+// worklist can change with nobody writing, or zero if there is none.
+func (t Topic) NextTurn(now time.Time, limit time.Duration) time.Time {
+	for _, turn := range t.turns(limit) {
+		if turn.at.After(now) {
+			return turn.at
+		}
+	}
+	return time.Time{}
+}
+
+// turn is a time at which the rules can give another answer. It ends a wait that began at since.
+type turn struct {
+	since, at time.Time
+	// only is the one reason that it can bring about, if it cannot bring about the usual ones.
+	only wire.Reason
+	idle bool // it can bring about none
+}
+
+func (t turn) starts(reason wire.Reason) bool { return !t.idle && (t.only == "" || t.only == reason) }
+
+// turns returns them in order. Every time that the rules compare with the clock is here.
+func (t Topic) turns(limit time.Duration) (turns []turn) {
+	wait := func(since time.Time, length time.Duration, only wire.Reason) {
+		if !since.IsZero() {
+			turns = append(turns, turn{since: since, at: since.Add(length), only: only})
+		}
+	}
+	for _, r := range append([]record.Revision{t.Current, t.Origin}, t.Earlier...) {
+		wait(r.Dated(), limit, "")
+		if wait(r.EndsAt, limit, ""); !r.EndsAt.IsZero() {
+			turns = append(turns, turn{at: r.EndsAt, idle: true})
+		}
+	}
+	wait(t.Requests.All.Now.At, min(limit, urgentLimit), "")
+	wait(t.Requests.All.Next.At, limit, "")
+	wait(t.RestoredAt, limit, "")
+	for _, d := range t.live() {
+		if wait(d.JoinedAt, limit, ""); d.TooOld {
+			wait(slices.MaxFunc([]time.Time{d.JoinedAt, t.Current.Dated()}, time.Time.Compare), 0, wire.ReasonUnreadable)
+		}
+	}
+	for _, d := range t.Diverged {
+		wait(slices.MaxFunc([]time.Time{d.Held.WrittenAt, t.RestoredAt}, time.Time.Compare), 0, wire.ReasonDiverged)
+	}
+	slices.SortStableFunc(turns, func(a, b turn) int { return a.at.Compare(b.at) })
+	return turns
+}
+
+// damaged reports whether the relay has a current revision that it cannot read.
+func (t Topic) damaged() bool { return t.Current.Raw == "" && len(t.Diverged) == 0 }
+
+// reason returns why the topic is on the worklist, or "".
+func (m moment) reason(limit time.Duration) wire.Reason {
+	if m.damaged() {
+		return wire.ReasonUnreadable
+	}
+	d := m.Delivery(m.now, limit)
+	owed := len(m.wrong) > 0 || slices.ContainsFunc(d.Receipts, func(r wire.DeviceState) bool { return r.Owed })
+	switch {
+	case d.Tell == record.TellNow && m.now.Sub(m.Requests.All.Now.At) >= min(limit, urgentLimit):
+		return wire.ReasonUrgent
+	case d.Handled == nil && slices.ContainsFunc(m.live(), func(d Device) bool { return d.TooOld }):
+		return wire.ReasonUnreadable
+	case d.Status == wire.StatusDiverged:
+		return wire.ReasonDiverged
+	case !d.Overdue:
+		return ""
+	case owed:
+		return wire.ReasonOwed
+	case m.routine(d, limit):
+		return ""
+	case d.Status == wire.StatusDelivered, d.Unconfirmed:
+		return wire.ReasonNotReceived
+	}
+	return wire.Reason(d.Status)
+}
+
+// routine reports whether words that nobody contradicts can wait for a question. After a
+// restore the relay cannot know that: a silent device may hold later ones.
+func (m moment) routine(d wire.Delivery, limit time.Duration) bool {
+	since := m.now.Add(-limit)
+	if d.Unconfirmed && !m.RestoredAt.After(since) {
+		return false
+	}
+	told := m.evidence() != "" || d.Handled != nil
+	return (d.Tell == record.TellAsked || d.Tell == "" && m.Origin.Version == 1) && (!told || !m.datesUnreceivedSince(since, m.standing()))
+}
+
+// held returns the other words that listeners may hold, each once.
+func (m moment) held() (all []wire.HeldWords) {
+	add := func(h wire.HeldWords) {
+		if !slices.ContainsFunc(all, func(o wire.HeldWords) bool { o.At = h.At; return o == h }) {
+			all = append(all, h)
+		}
+	}
+	for _, t := range m.wrong {
+		d, words := m.device(t.Device), m.words(t.Told)
+		if words.Text == unknownWords {
+			words.Text = ""
+		}
+		add(wire.HeldWords{Text: words.Text, State: words.State, Label: d.row("").Label, Listener: t.Listener, For: d.For, Call: t.Call, At: t.At})
+	}
+	for _, v := range m.Diverged {
+		if !slices.ContainsFunc(all, func(h wire.HeldWords) bool { return h.Label == v.Label && h.Text == v.Held.Text }) {
+			add(wire.HeldWords{Text: v.Held.Text, State: v.Held.State, Label: v.Label, For: m.device(v.Device).For})
+		}
+	}
+	return all
+}
+
+func (m moment) detail() string {
+	switch i := slices.IndexFunc(m.live(), func(d Device) bool { return d.TooOld }); {
+	case m.damaged():
+		return "The relay cannot read this instruction. Check it with the patient, and publish it again."
+	case len(m.Diverged) > 0:
+		return "A device holds words that the relay has lost, and goes on saying them. Publish the right ones."
+	case i >= 0:
+		return "The Unsay on " + m.live()[i].Label + " is too old to read this instruction. Upgrade and restart it."
+	case m.Ledger.Incomplete:
+		return "The relay's record of what was said is incomplete, so the patient may hold any earlier words."
+	}
+	return ""
+}
