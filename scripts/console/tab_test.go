@@ -99,6 +99,12 @@ func (b *tab) open(url string) {
 	b.do(chromedp.Navigate(url))
 }
 
+// visit goes to an address within the console, and clears the page that was there.
+func (b *tab) visit(address string) {
+	b.t.Helper()
+	eval[bool](b, `history.pushState(null, "", "#/" + args[0]); return dispatchEvent(new Event("hashchange"))`, address)
+}
+
 // beforeLoad runs script ahead of every later page.
 func (b *tab) beforeLoad(script string) {
 	b.t.Helper()

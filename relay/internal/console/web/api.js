@@ -3,7 +3,9 @@
 /** Where the relay is, with any path prefix that a proxy adds. */
 export const root = new URL("../", import.meta.url);
 
-const TIMEOUT_MS = 12_000;
+export const TIMEOUT_MS = 12_000;
+
+class Unanswered extends Error {}
 
 export class Refusal extends Error {
   /** @param {Wire.Problem} problem */
@@ -16,6 +18,11 @@ export class Refusal extends Error {
 /** @param {unknown} error @param {string[]} codes @returns {error is Refusal} */
 export function refused(error, ...codes) {
   return error instanceof Refusal && codes.includes(error.problem.code);
+}
+
+/** Whether the same request could well succeed in a moment. @param {unknown} error */
+export function passing(error) {
+  return error instanceof Unanswered || refused(error, "unavailable", "rate_limited");
 }
 
 /** @param {string} patient @param {string[]} rest */
@@ -51,10 +58,10 @@ export class Client {
       });
       answer = response.status === 204 ? undefined : await response.json();
     } catch (cause) {
-      throw new Error("The relay did not answer. Check your connection.", { cause });
+      throw new Unanswered("The relay did not answer. Check your connection.", { cause });
     }
     if (response.ok) return answer;
-    if (!answer?.code) throw new Error(`Something other than the relay answered (HTTP ${response.status}). Check any proxy.`);
+    if (!answer?.code) throw new Unanswered(`Something other than the relay answered (HTTP ${response.status}). Check any proxy.`);
     throw new Refusal(answer);
   }
 

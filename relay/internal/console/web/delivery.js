@@ -4,6 +4,7 @@ import { ask } from "./dialog.js";
 import { h } from "./dom.js";
 import { lapses, rowMeaning, standing } from "./evidence.js";
 import { listenerName, moment, topicName } from "./format.js";
+import { whileFresh } from "./live.js";
 import { forPatient, instruction } from "./patient.js";
 import { badge, field, hint, notice } from "./widgets.js";
 
@@ -40,13 +41,15 @@ export function deliveryPanel(delivery, zone, remedy) {
     delivery?.unconfirmed && "The relay was restored from a backup, and a device has not reported since, so the patient may have been told something else. Have it switched on, or telephone.",
     delivery?.overdue && delivery.handled && delivery.status !== "diverged" && "The end date has changed since the call. Tell them the new one.",
   ];
+  const state = h("p", { role: "status", class: "standing" },
+    delivery?.overdue && badge("danger", "Overdue: telephone the patient"), " ",
+    badge(tone, name), " ",
+    delivery?.handled && !delivery.overdue && badge("good", "Handled"), " ",
+    h("span", { "data-key": "meaning" }, [meaning, ...caveats].filter(Boolean).join(" ")));
+  const receipts = delivery && receiptList(delivery, zone);
+  const unknown = h("p", { "data-key": "unknown" }, badge("warn", "Not known now"), " These words may have changed since this page last heard from the relay.");
   return h("div", { class: `delivery ${tone}`, "data-key": "delivery" },
-    h("p", { role: "status", class: "standing" },
-      delivery?.overdue && badge("danger", "Overdue: telephone the patient"), " ",
-      badge(tone, name), " ",
-      delivery?.handled && !delivery.overdue && badge("good", "Handled"), " ",
-      h("span", { "data-key": "meaning" }, [meaning, ...caveats].filter(Boolean).join(" "))),
-    delivery && receiptList(delivery, zone),
+    tone === "warn" || tone === "danger" ? [state, receipts] : [...whileFresh(state, unknown), ...(receipts ? whileFresh(receipts) : [])],
     remedy);
 }
 

@@ -1,12 +1,13 @@
 // From a draft to a published revision. The rule: only a preview of exactly what the form holds can be signed.
 import { hush, play } from "./aloud.js";
-import { patientPath, refused } from "./api.js";
+import { passing, patientPath, refused } from "./api.js";
 import { divergence } from "./delivery.js";
 import { h, patch } from "./dom.js";
 import { drafts } from "./drafts.js";
+import { follow } from "./follow.js";
 import { ago } from "./format.js";
 import { sign } from "./jws.js";
-import { every } from "./live.js";
+import { doubtPage } from "./live.js";
 import { href, redraw } from "./navigation.js";
 import { dates, forPatient, instruction } from "./patient.js";
 import { findingList, speech } from "./preview.js";
@@ -205,7 +206,7 @@ export function editor({ form, patient, author, verb, signal }) {
   element.addEventListener("submit", (event) => event.preventDefault());
   signal.addEventListener("abort", hush);
   draw();
-  void preview();
-  every(signal, REFRESH_MS, preview);
+  const read = () => preview().then(() => passing(previewError) && Promise.reject(previewError));
+  follow(signal, { intervalMs: REFRESH_MS, read, show() {}, judge: doubtPage }).first.catch(() => {}); // judge has been told
   return element;
 }

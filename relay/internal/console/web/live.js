@@ -1,32 +1,25 @@
-// Keeps part of a page up to date, and says so when it cannot.
-import { refused } from "./api.js";
-import { h, patch } from "./dom.js";
-import { moment, now } from "./format.js";
-import { redraw } from "./navigation.js";
+// Keeps a page up to date, and never lets it look fresher than it is.
+import { byId, h, patch } from "./dom.js";
+import { follow } from "./follow.js";
+import { moment } from "./format.js";
 import { notice, reason } from "./widgets.js";
 
 /** @import { Child } from "./dom.js" */
 
-/** Whether the relay no longer lets this browser see the page it is on. @param {unknown} error */
-export function shutOut(error) {
-  return refused(error, "revoked", "unauthorized", "not_found");
+/** Puts the whole page in doubt, or with no argument takes it out. @param {import("./follow.js").Doubt} [doubt] */
+export function doubtPage(doubt) {
+  document.body.classList.toggle("stale", !!doubt);
+  patch(byId("freshness"), doubt && notice(doubt.error ? "danger" : "warn",
+    doubt.error ? "Could not refresh: this page may be out of date" : "Waiting for the relay: this page may be out of date",
+    h("p", {}, `It shows how things stood on ${moment(doubt.asOf)}. `,
+      h("span", { class: "why" }, !!doubt.error && `${reason(doubt.error)} `, "It will catch up by itself."))));
 }
 
-/**
- * Runs work every interval while the tab is shown, and on coming back to it. Runs never overlap.
- * @param {AbortSignal} signal @param {number} intervalMs @param {() => Promise<unknown>} work
- */
-export function every(signal, intervalMs, work) {
-  let running = false;
-  const run = async () => {
-    if (running || document.hidden || signal.aborted) return;
-    running = true;
-    await work().finally(() => (running = false));
-  };
-  const timer = setInterval(run, intervalMs);
-  document.addEventListener("visibilitychange", run, { signal });
-  if (signal.aborted) clearInterval(timer);
-  signal.addEventListener("abort", () => clearInterval(timer));
+/** For what would reassure: it gives way to its stand-in while the page is in doubt. @param {HTMLElement} claim @param {HTMLElement} [standIn] */
+export function whileFresh(claim, standIn) {
+  claim.classList.add("if-fresh");
+  standIn?.classList.add("if-stale");
+  return standIn ? [claim, standIn] : [claim];
 }
 
 /**
@@ -34,30 +27,21 @@ export function every(signal, intervalMs, work) {
  * @param {AbortSignal} signal
  * @param {number} intervalMs
  * @param {(refresh: () => Promise<void>) => Promise<Child[]>} draw
+ * @param {(content: HTMLElement, ...children: Child[]) => void} [put]
  */
-export async function live(signal, intervalMs, draw) {
-  const warning = h("div", { role: "alert", class: "freshness" });
+export async function live(signal, intervalMs, draw, put = patch) {
   const content = h("div", { class: "stack" });
-  let checkedAt = now();
-  let latest = 0;
-
-  async function refresh() {
-    const mine = ++latest;
-    try {
-      const children = await draw(refresh);
-      if (mine !== latest) return;
-      patch(content, ...children);
-      patch(warning);
-      checkedAt = now();
-    } catch (error) {
-      if (mine !== latest || signal.aborted) return;
-      if (shutOut(error)) return redraw();
-      patch(warning, notice("danger", "Could not refresh: this page may be out of date",
-        h("p", {}, `It shows how things stood on ${moment(checkedAt)}. ${reason(error)}`)));
-    }
-  }
-
-  patch(content, ...(await draw(refresh)));
-  every(signal, intervalMs, refresh);
-  return h("div", { class: "live" }, content, warning);
+  let loaded = false;
+  const { first, refresh } = follow(signal, {
+    intervalMs,
+    /** @returns {Promise<Child[]>} */
+    read: () => draw(() => refresh()),
+    show(children) {
+      put(content, ...children);
+      loaded = true;
+    },
+    judge: (doubt) => loaded && doubtPage(doubt),
+  });
+  await first;
+  return content;
 }

@@ -1,8 +1,9 @@
 // Picks the page for the address, and draws it.
-import { refused, root } from "./api.js";
+import { passing, refused, root } from "./api.js";
 import { byId, h, patch } from "./dom.js";
 import { forgetDrafts } from "./drafts.js";
 import { newKey } from "./jws.js";
+import { doubtPage } from "./live.js";
 import { href, redraw } from "./navigation.js";
 import { accountPage, lapsedNotices, signedOutPage } from "./pages/account.js";
 import { auditPage } from "./pages/audit.js";
@@ -40,6 +41,8 @@ const routes = [
   [/^#\/patients\/(?<patient>[\w-]+)\/topics\/(?<topic>[\w-]+)$/, "History", historyPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/topics\/(?<topic>[\w-]+)\/(?<mode>edit|confirm|withdraw)$/, "Change an instruction", editPage],
 ];
+
+const RETRY_MS = 2000;
 
 const main = byId("main");
 let leaving = new AbortController();
@@ -84,33 +87,48 @@ async function pageNow(signal) {
   const address = location.pathname.slice(root.pathname.length) + location.hash;
   const [pattern, title = "Not found", page] = routes.find(([pattern]) => pattern.test(address)) ?? [];
   document.title = `${title} · Unsay`;
+  const obstacle = await unsupported();
+  if (obstacle) return [obstacle];
+  const session = await loadSession();
+  if (signal.aborted) return [];
+  drawNav(session, title);
+  if (!session.admin && !session.author && page !== joinPage) return [signedOutPage(session)];
+  const params = pattern?.exec(address)?.groups ?? {};
+  return [...(page === joinPage ? [] : lapsedNotices(session)), page ? await page({ session, signal, params }) : missing()];
+}
+
+/** @param {unknown} error */
+function failed(error) {
+  if (refused(error, "not_found")) return missing();
+  return message("Could not load this page",
+    h("p", {}, reason(error), passing(error) && " It will load by itself once the relay answers."),
+    actions(button("Try again", redraw, { kind: "primary" })));
+}
+
+/** Loads the page for the address, over whatever is shown. @param {boolean} focus */
+async function load(focus) {
+  leaving.abort();
+  const visit = (leaving = new AbortController());
   try {
-    const obstacle = await unsupported();
-    if (obstacle) return [obstacle];
-    const session = await loadSession();
-    if (signal.aborted) return [];
-    drawNav(session, title);
-    if (!session.admin && !session.author && page !== joinPage) return [signedOutPage(session)];
-    const params = pattern?.exec(address)?.groups ?? {};
-    return [...(page === joinPage ? [] : lapsedNotices(session)), page ? await page({ session, signal, params }) : missing()];
+    const page = await pageNow(visit.signal);
+    if (visit !== leaving) return;
+    main.replaceChildren(...page);
   } catch (error) {
-    if (refused(error, "not_found")) return [missing()];
-    return [message("Could not load this page", h("p", {}, reason(error)), actions(button("Try again", redraw, { kind: "primary" })))];
+    if (visit !== leaving) return;
+    visit.abort();
+    patch(main, failed(error));
+    if (passing(error)) setTimeout(() => visit === leaving && load(false), RETRY_MS);
   }
+  if (focus) focusPage();
 }
 
 /** @param {Event} [navigation] Absent on the first draw, when focus is the browser's to place. */
-async function draw(navigation) {
-  leaving.abort();
-  leaving = new AbortController();
-  const { signal } = leaving;
+function draw(navigation) {
   // At once: one patient's page must never stand under another's address.
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   main.replaceChildren(h("p", { class: "loading" }, "Loading…"));
-  const page = await pageNow(signal);
-  if (signal.aborted) return;
-  main.replaceChildren(...page);
-  if (navigation) focusPage();
+  doubtPage();
+  void load(!!navigation);
 }
 
 byId("skip").addEventListener("click", focusPage);
@@ -121,4 +139,4 @@ new BroadcastChannel(SIGNED_OUT).addEventListener("message", () => {
   forgetDrafts();
   redraw();
 });
-void draw();
+draw();

@@ -2,7 +2,7 @@
 import { deliveryPanel, receiptList } from "../delivery.js";
 import { h } from "../dom.js";
 import { moment, topicName } from "../format.js";
-import { live } from "../live.js";
+import { live, whileFresh } from "../live.js";
 import { dates, instruction, patientBanner, stateBadges } from "../patient.js";
 import { badge, heading, hint } from "../widgets.js";
 
@@ -20,7 +20,7 @@ export async function historyPage({ session: { client }, signal, params }) {
       const delivery = deliveries.find(({ hash }) => hash === revision.hash);
       const current = at === 0;
       return h("li", { class: `card stack topic ${current ? "" : "replaced"} ${spoken ? "" : "internal"}`, "data-key": revision.version },
-        h("header", {}, h("h2", {}, `Version ${revision.version}`), badge("plain", current ? "Current" : "Replaced"), current && stateBadges(revision)),
+        h("header", {}, h("h2", {}, `Version ${revision.version}`), current ? whileFresh(badge("plain", "Current")) : badge("plain", "Replaced"), current && stateBadges(revision)),
         h("div", {}, instruction(revision)),
         !revision.unreadable && hint([`${revision.author}, ${moment(revision.writtenAt, zone)}`, ...dates(revision, zone)].join(" · ")),
         spoken && (current
