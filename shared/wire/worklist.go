@@ -55,6 +55,8 @@ type WorklistItem struct {
 	Author  string         `json:"author,omitempty"`
 	Held    []HeldWords    `json:"held,omitempty" doc:"Other words that someone may still hold."`
 	Detail  string         `json:"detail,omitempty" doc:"What is wrong and what to do, if a call alone does not put it right."`
+	// Callback is set if that is the reason. The topic is then the last that they asked about.
+	Callback *Callback `json:"callback,omitempty" doc:"With the reason callback: who asked, about what, and the id that an answer takes."`
 }
 
 // HeldWords is what a listener was told, and is no longer true.

@@ -46,6 +46,9 @@ type cli struct {
 	Overdue  overdueCmd  `cmd:"" group:"Delivery" help:"List the changes that someone should telephone about." example:"overdue"`
 	Handled  handledCmd  `cmd:"" group:"Delivery" help:"Record that you told the patient yourself." example:"handled margaret 'Weight bearing' 'Spoke to her at 3 pm.'"`
 
+	Callbacks  callbacksCmd  `cmd:"" group:"Delivery" help:"Show a patient's requests for a call, newest first." example:"callbacks margaret"`
+	CalledBack calledBackCmd `cmd:"" group:"Delivery" help:"Record the call that a patient asked for." example:"called-back margaret k3v7q2xa 'Went through her exercises.'"`
+
 	Patient patientCmd `cmd:"" group:"People" help:"Add, list and erase patients." example:"patient list"`
 	Invite  inviteCmd  `cmd:"" group:"People" help:"Make a single-use invite." example:"invite author --label 'Your physio' --patient margaret"`
 	Members membersCmd `cmd:"" group:"People" help:"List admins, authors and devices." example:"members"`

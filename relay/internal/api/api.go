@@ -78,6 +78,7 @@ func New(cfg Config) *API {
 	a.addPreviewRoute()
 	a.addDeliveryRoutes()
 	a.addWorklistRoute()
+	a.addCallbackRoutes()
 	a.addStreamRoute()
 	a.addAlertsRoute()
 	a.addServiceRoutes()

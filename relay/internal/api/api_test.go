@@ -48,6 +48,8 @@ func TestEveryRouteNeedsATokenAndForbiddenLooksLikeMissing(t *testing.T) {
 			body := "{}"
 			if strings.HasSuffix(route, "/preview") {
 				body = `{"topic":"weight","text":"Run."}`
+			} else if strings.HasSuffix(route, "/callbacks/handled") {
+				body = `{"id":"a"}`
 			} else if strings.HasSuffix(route, "/revisions") {
 				body = stranger.Sign(r.Next("weight", "Run.")).JWS
 			}

@@ -25,6 +25,9 @@ func (s *Service) items(c chart, now time.Time) (items []wire.WorklistItem) {
 			items = append(items, item)
 		}
 	}
+	if c.Callback != nil {
+		items = append(items, callbackItem(c, now))
+	}
 	slices.SortStableFunc(items, compareItems)
 	return items
 }

@@ -18,6 +18,11 @@ declare namespace Wire {
     configured: boolean;
     targets: Array<AlertTarget>;
   }
+  interface Asker {
+    device: string;
+    for?: "patient" | "carer";
+    label: string;
+  }
   interface AuditEvent {
     action: string;
     actor?: string;
@@ -38,6 +43,24 @@ declare namespace Wire {
     by: string;
     lapsed?: "words_changed" | "ended" | "other_words" | "device_ended";
     note?: string;
+  }
+  interface Callback {
+    askedAt?: string;
+    by?: Array<Asker>;
+    handled?: Handled;
+    id: string;
+    since?: string;
+    topics?: Array<string>;
+  }
+  interface CallbackAnswer {
+    id: string;
+    note?: string;
+  }
+  interface CallbackReceipt {
+    since: string;
+  }
+  interface CallbackRequest {
+    topic?: string;
   }
   interface Changes {
     cursor?: string;
@@ -238,6 +261,10 @@ declare namespace Wire {
     items: Array<AuditEvent>;
     next?: string;
   }
+  interface PageCallback {
+    items: Array<Callback>;
+    next?: string;
+  }
   interface PageDelivery {
     items: Array<Delivery>;
     next?: string;
@@ -399,6 +426,7 @@ declare namespace Wire {
   }
   interface WorklistItem {
     author?: string;
+    callback?: Callback;
     detail?: string;
     dueAt: string;
     hash?: string;

@@ -29,6 +29,9 @@ const (
 	ActionAddPatient   = "add_patient"
 	ActionEditPatient  = "edit_patient"
 	ActionErasePatient = "erase_patient"
+
+	ActionRequestCallback = "request_callback"
+	ActionAnswerCallback  = "called_back"
 )
 
 // MaxRefusals is how many refusals each audit trail keeps. They are counted

@@ -21,7 +21,8 @@ import (
 //
 //	unsay:{P}:state               hash  patient -> *patient; erased -> 1; all, spoken -> point;
 //	                                    m:M -> proof of a grant, "ungranted" or "revoked";
-//	                                    told -> changes with the tellings; restored -> time
+//	                                    told -> changes with the tellings; restored -> time;
+//	                                    callback -> *the request for a call that is waiting
 //	unsay:{P}:topics              hash  T -> *id and audience
 //	unsay:{P}:heads               hash  T -> "V hash"
 //	unsay:{P}:revisions           hash  T:V -> *"audience topic introduced envelope"
@@ -33,6 +34,7 @@ import (
 //	unsay:{P}:diverged            hash  T:M:hash -> *the envelope that M holds
 //	unsay:{P}:resolved            hash  T:hash -> 1
 //	unsay:{P}:handled             hash  hash -> *the calls about the words that it introduced
+//	unsay:{P}:callbacks           hash  1, 2, 3 … -> *a request for a call, and its answer
 //	unsay:{P}:tellings            hash  T -> *the tellings that nothing has settled
 //	unsay:{P}:requests            hash  T:tell, T:tell:beside -> *the last revision that asked for it
 //	unsay:{P}:instances           hash  M -> *the runs of its home
@@ -75,6 +77,7 @@ func (p space) receipts(device string) string { return p.key("receipts:" + devic
 func (p space) diverged() string              { return p.key("diverged") }
 func (p space) resolved() string              { return p.key("resolved") }
 func (p space) handled() string               { return p.key("handled") }
+func (p space) callbacks() string             { return p.key("callbacks") }
 func (p space) tellings() string              { return p.key("tellings") }
 func (p space) requests() string              { return p.key("requests") }
 func (p space) instances() string             { return p.key("instances") }

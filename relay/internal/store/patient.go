@@ -206,7 +206,7 @@ func (s *Store) ErasePatient(ctx context.Context, actor, patient string) error {
 		}
 	}
 	for _, key := range []string{
-		p.topics(), p.heads(), p.revisions(), p.index(), p.devices(), p.diverged(), p.resolved(), p.handled(),
+		p.topics(), p.heads(), p.revisions(), p.index(), p.devices(), p.diverged(), p.resolved(), p.handled(), p.callbacks(),
 		p.tellings(), p.requests(), p.instances(), p.audit(), p.events(), p.refusals(),
 	} {
 		wipe.do("DEL", key)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/wire"
 )
 
 // restoredField, in a patient's state, is when they were last restored from a backup.
@@ -21,6 +22,7 @@ type Reports struct {
 	Receipts   map[string][]Receipt // by topic id, each listener's latest
 	CopiedAt   map[string]time.Time // by device
 	RestoredAt time.Time            // zero if never
+	Callback   *wire.Callback       // the request for a call that is waiting, if any
 	// Ledger returns a topic's record.
 	Ledger func(topic string) ledger.Record
 	// Requests returns what its revisions said of when to tell the patient.
@@ -42,12 +44,13 @@ func (s *Store) Reports(ctx context.Context, patient string) (r Reports, err err
 		}
 		requests = pipe.HGetAll(ctx, p.requests())
 		// After the receipts, so that none is read without the tellings that came with it.
-		tellings, running, state = pipe.HGetAll(ctx, p.tellings()), pipe.HGetAll(ctx, p.instances()), pipe.HMGet(ctx, p.state(), restoredField)
+		tellings, running, state = pipe.HGetAll(ctx, p.tellings()), pipe.HGetAll(ctx, p.instances()), pipe.HMGet(ctx, p.state(), restoredField, callbackField)
 	})
 	if err != nil {
 		return r, err
 	}
 	restored := texts(state.Val())[0]
+	r.Callback = s.openCallback(p, texts(state.Val())[1])
 	r.RestoredAt, _ = time.Parse(time.RFC3339Nano, restored)
 	r.Receipts, r.CopiedAt = map[string][]Receipt{}, map[string]time.Time{}
 	var h ledger.Household
