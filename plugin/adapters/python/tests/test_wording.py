@@ -22,6 +22,14 @@ async def say_a_dose_and_change_it(patient, host):
     return said, result.text
 
 
+async def test_the_voice_gets_the_spoken_form_and_the_model_the_written_one(patient, host):
+    (answer, retraction), result = await say_a_dose_and_change_it(patient, host)
+    assert (answer.count("milligrams"), retraction.count("milligrams")) == (1, 2)
+    assert answer.verbatim == DOSE and DOSE in result
+    assert_retracts(retraction.verbatim, "5 mg", "10 mg")
+    assert "10 mg" in host.notes[-1]
+
+
 async def test_a_plugin_with_no_spoken_form_is_spoken_verbatim(patient, host):
     script = patient.command.read_text()
     patient.command.write_text(f"""{script.rstrip()} | sed -u 's/spoken"/unknown"/g'\n""")

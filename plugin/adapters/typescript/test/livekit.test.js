@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { enterRoom } from './room.js';
-import { alive, assertRetracts, FULL, NONE, openWard, PARTIAL, until, WOUND } from './ward.js';
+import { alive, assertRetracts, DOSE, FULL, NONE, openWard, PARTIAL, until, WOUND } from './ward.js';
 
 const admit = await openWard();
 const ASK = 'get_instruction weight_bearing';
@@ -211,6 +211,14 @@ describe('a LiveKit session', { concurrency: 4, timeout: 300_000 }, () => {
     const dose = 'Take 2.5 mg, 1-2 times a day, before you walk.';
     await patient.publish('weight_bearing', dose, '--accept-wording');
     assert.match((await room.heard(1)).text, /Take 2\.5 (mg|milligrams), 1(-| to )2 times a day, before you walk/);
+  });
+
+  it('gives the voice the spoken form, and captions the written one', async (t) => {
+    const { patient, room } = await told(t);
+    await patient.publish('weight_bearing', DOSE);
+    assert.match((await room.heard(1)).text, /milligrams/);
+    await patient.sees('weight_bearing', 'played');
+    assertRetracts(room.agent.chatCtx.items.findLast(({ role }) => role === 'assistant').textContent, PARTIAL, DOSE);
   });
 
   it('does not call a retraction finished when the synthesiser failed half-way', async (t) => {

@@ -27,6 +27,11 @@ async function sayADoseAndChangeIt(t, patient) {
 }
 
 describe('the words', { concurrency: 4, timeout: 300_000 }, () => {
+  it('reach the voice in their spoken form, and captions and the model as written', async (t) => {
+    const said = await sayADoseAndChangeIt(t, await admit());
+    assert.deepEqual(said.map(({ text }) => text.match(/milligrams/g)?.length), [1, 2]);
+  });
+
   it('are spoken verbatim when the plugin gives no spoken form', async (t) => {
     const patient = await admit();
     const { command } = patient.options;

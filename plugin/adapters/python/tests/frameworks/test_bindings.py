@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from host import FULL, NONE, PARTIAL, WOUND, alive, assert_retracts, until
+from host import DOSE, FULL, NONE, PARTIAL, WOUND, alive, assert_retracts, until
 from livekit_room import LiveKitRoom
 from pipecat_room import PipecatRoom, StreamingRoom
 
@@ -180,6 +180,17 @@ async def test_an_answer_that_cannot_be_said_is_given_up_and_never_counts_as_tol
     await until(lambda: len(room.runs) == 2)
     assert "could not be checked or read out" in room.context() and WOUND not in room.context()
     await patient.sees("wound_care", "not_told")
+
+
+async def test_the_voice_gets_the_spoken_form_and_captions_the_written_one(patient, room):
+    await patient.publish("wound_care", DOSE)
+    await room.ask("get_instruction wound_care")
+    await patient.sees("wound_care", "played")
+    await patient.publish("wound_care", DOSE.replace("5", "10"))
+    await patient.sees("wound_care", "played")
+    assert [heard.count("milligrams") for heard in room.played] == [1, 2]
+    await until(lambda: "10 mg" in " ".join(room.captions))
+    assert DOSE in " ".join(room.captions) and "milligrams" not in " ".join(room.captions)
 
 
 async def test_resampled_audio_counts_as_finished(new_room, patient, caplog):
