@@ -45,3 +45,11 @@ async def test_a_correction_that_leads_an_error_is_spoken_and_the_model_gets_the
     assert_retracts(host.played[0], PARTIAL, FULL)
     assert result.reply and "topic" in result.text.split("\n\n", 1)[1]
     await patient.sees("weight_bearing", "played")
+
+
+async def test_an_announcement_is_spoken_to_a_listener_who_never_asked(patient, host, unsay):
+    await unsay.begin_conversation()
+    await patient.publish("weight_bearing", FULL, "--tell=now")
+    await patient.sees("weight_bearing", "played")
+    [announcement] = host.played
+    assert FULL in announcement and PARTIAL not in announcement

@@ -50,4 +50,13 @@ describe('the words', { concurrency: 4, timeout: 300_000 }, () => {
     assert.ok(reply && /\n\n.*topic/s.test(text), text);
     await patient.sees('weight_bearing', 'played');
   });
+
+  it('of an announcement are spoken to a listener who never asked', async (t) => {
+    const patient = await admit();
+    const { unsay, said } = await start(t, patient);
+    await unsay.beginConversation();
+    await patient.publish('weight_bearing', FULL, '--tell=now');
+    await patient.sees('weight_bearing', 'played');
+    assert.deepEqual(said.map(({ text }) => [text.includes(FULL), text.includes(PARTIAL)]), [[true, false]]);
+  });
 });
