@@ -121,6 +121,10 @@ func (h *host) tell() error {
 	return nil
 }
 
+func retractionOf(old, text string) string {
+	return "Wait — what I just told you is out of date. I said “" + old + "” Your physio changed it just now: “" + text + "”"
+}
+
 // timeRetraction returns how long a change takes to become the right retraction in the host's hands.
 func (h *host) timeRetraction(url string) (time.Duration, error) {
 	old, text := h.told, instruction()
@@ -133,8 +137,7 @@ func (h *host) timeRetraction(url string) (time.Duration, error) {
 		return 0, err
 	}
 	reply, err := await(h.replies, rig.Patience, "a retraction")
-	want := "Wait — what I just told you is out of date. I said “" + old + "” Your physio changed it just now: “" + text + "”"
-	if err == nil && reply.text != want {
+	if err == nil && reply.text != retractionOf(old, text) {
 		err = errors.New("wrong retraction: " + reply.text)
 	}
 	h.told = text

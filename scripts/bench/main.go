@@ -32,11 +32,12 @@ type sizes struct {
 	Idle         time.Duration `json:"idle_ns"`       // over which the plugin's CPU is read
 	History      int           `json:"history"`       // revisions of the longer of two histories
 	Probes       int           `json:"probes"`        // of each
+	Cuts         int           `json:"cuts"`          // of a spoken answer
 }
 
 var (
-	full  = sizes{1500, 1000, 30, 9, 1500 * time.Millisecond, 10000, 3, 3500 * time.Millisecond, 10, 70 * time.Second, 30, 20 * time.Second, 10000, 300}
-	quick = sizes{300, 150, 4, 3, 300 * time.Millisecond, 1000, 1, 500 * time.Millisecond, 3, 0, 5, time.Second, 1000, 50}
+	full  = sizes{1500, 1000, 30, 9, 1500 * time.Millisecond, 10000, 3, 3500 * time.Millisecond, 10, 70 * time.Second, 30, 20 * time.Second, 10000, 300, 100}
+	quick = sizes{300, 150, 4, 3, 300 * time.Millisecond, 1000, 1, 500 * time.Millisecond, 3, 0, 5, time.Second, 1000, 50, 3}
 )
 
 // bench is one run.
@@ -55,6 +56,7 @@ var measures = []struct {
 }{
 	{"latency", (*bench).latency},
 	{"distance", (*bench).distance},
+	{"listen", (*bench).speaking},
 	{"throughput", (*bench).throughput},
 	{"history", (*bench).history},
 	{"plugin", (*bench).plugin},
