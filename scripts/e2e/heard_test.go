@@ -21,7 +21,6 @@ func TestHeardAsWrittenByEveryKindOfReply(t *testing.T) {
 
 		answer := s.ask("pain and swelling")
 		wantEqual(t, "speech", answer.Speech, before)
-		wantEqual[any](t, "spoken", answer.Structured["spoken"], beforeAloud)
 		wantEqual[any](t, "spoken in _meta", answer.Meta["unsay/spoken"], beforeAloud)
 		wantEqual[any](t, "a resource's spoken", s.read("pain").Meta["unsay/spoken"], beforeAloud)
 
@@ -29,7 +28,7 @@ func TestHeardAsWrittenByEveryKindOfReply(t *testing.T) {
 		s.Publish("pain", after, titled, rig.StaleAfter(time.Now().Add(-time.Hour)))
 		reply := s.ask(walking)
 		wantInOrder(t, reply.Speech, "about Pain & swelling", quoted(before), quoted(after), "due for review", toTheGate)
-		wantInOrder(t, fmt.Sprint(reply.Structured["spoken"]), "about Pain and swelling", quoted(beforeAloud), quoted(afterAloud), "due for review", toTheGate)
+		wantInOrder(t, fmt.Sprint(reply.Meta["unsay/spoken"]), "about Pain and swelling", quoted(beforeAloud), quoted(afterAloud), "due for review", toTheGate)
 		wantInOrder(t, asJSON(t, reply.Structured["corrections"]), `"spoken":"Wait`, quoted(afterAloud))
 
 		s.Withdraw("pain", "Take apixaban instead.")

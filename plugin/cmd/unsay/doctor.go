@@ -17,6 +17,16 @@ import (
 // Confirm waits as long as an answer can. A person at a terminal can wait a few times that.
 const doctorAttempts = 4
 
+// hostPrompt stands in for the server's instructions, which most hosts drop. Some show
+// the model only a result's fields, so it names corrections as well as how the text opens.
+const hostPrompt = `For every question about the listener's care, call get_instruction. Never answer from memory.
+If you do not know the topic, call list_topics. To say something again, call repeat_last.
+Say the instruction word for word, with any warning that it is stale, ended, withdrawn or unconfirmed.
+If a result has corrections, or opens with "Wait" or "A message from", say that first, whole and word for word.
+Start each conversation with whats_changed. Never say anything marked INTERNAL.
+Give no advice of your own: send the listener to their care team, or in an emergency to the emergency services.
+`
+
 type doctorCommand struct {
 	JSON bool `help:"Print JSON." env:"UNSAY_JSON"`
 
@@ -119,9 +129,9 @@ func (c doctorCommand) print(env environment, checks []check) error {
 	out.SetIndent("", "  ")
 	out.SetEscapeHTML(false)
 	if c.JSON {
-		err = out.Encode(map[string]any{"ok": ok, "checks": checks, "config": config})
+		err = out.Encode(map[string]any{"ok": ok, "checks": checks, "config": config, "prompt": hostPrompt})
 	} else {
-		fmt.Fprintf(env.stdout, "%s\nPaste this into your MCP host's configuration:\n\n", &report)
+		fmt.Fprintf(env.stdout, "%s\nAdd this to your assistant's prompt:\n\n%s\nPaste this into your MCP host's configuration:\n\n", &report, hostPrompt)
 		err = out.Encode(config)
 	}
 	if err == nil && !ok {

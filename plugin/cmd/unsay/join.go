@@ -25,6 +25,6 @@ func (c joinCommand) Run(env environment) error {
 	if c.JSON {
 		return json.NewEncoder(env.stdout).Encode(map[string]string{"member": e.Member, "label": e.Label, "patient": e.Patient, "relay": e.Relay})
 	}
-	_, err = fmt.Fprintf(env.stdout, "Joined %s as %q, a device of %s.\nNext, run unsay doctor for the config to paste into your host.\n", e.Relay, e.Label, e.Patient)
+	_, err = fmt.Fprintf(env.stdout, "Joined %s as %q, a device of %s.\nNext, run unsay doctor for the config and the prompt to paste into your host.\n", e.Relay, e.Label, e.Patient)
 	return err
 }

@@ -128,6 +128,9 @@ func (p *plugin) call(ctx context.Context, tool string, arguments map[string]any
 		if err != nil {
 			return err
 		}
+		if result.Meta != nil {
+			r.Spoken, _ = result.Meta.AdditionalFields["unsay/spoken"].(string)
+		}
 		return convert(result.StructuredContent, &r)
 	})
 	return r, err

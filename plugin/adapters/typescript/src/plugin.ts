@@ -83,7 +83,8 @@ export class Plugin {
   async call(name: string, args: Record<string, unknown>): Promise<Reply> {
     const result = await this.#request((client) => client.callTool({ name, arguments: args }, { timeout: this.#timeout }));
     const text = result.content.find((block) => block.type === 'text')?.text ?? '';
-    return { ...Spoken.parse(result.structuredContent ?? {}), text };
+    const spoken = Spoken.shape.spoken.parse(result._meta?.['unsay/spoken']);
+    return { ...Spoken.parse(result.structuredContent ?? {}), spoken, text };
   }
 
   async corrections(): Promise<Reply> {

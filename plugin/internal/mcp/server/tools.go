@@ -70,14 +70,15 @@ func (t toolResult) fail(message string) toolResult {
 
 func (t toolResult) encode() *mcp.CallToolResult {
 	t.fields["text"] = t.text
-	result := mcp.NewToolResultStructured(t.fields, t.text)
-	result.IsError = t.failed
 	meta := map[string]any{}
 	for _, key := range []string{"spoken", "playbackId"} {
 		if value, ok := t.fields[key]; ok {
 			meta["unsay/"+key] = value
 		}
 	}
+	delete(t.fields, "spoken") // it is for a host's code; a model would only be shown the old words once more
+	result := mcp.NewToolResultStructured(t.fields, t.text)
+	result.IsError = t.failed
 	if len(meta) > 0 {
 		result.Meta = &mcp.Meta{AdditionalFields: meta}
 	}

@@ -21,7 +21,7 @@ class Script(conversation.ConversationEntity):
             server = self.hass.config_entries.async_entries("mcp")[0]
             tools = await llm.async_get_api(self.hass, f"mcp-{server.entry_id}", user_input.as_llm_context("room"))
             result = await tools.async_call_tool(llm.ToolInput("get_instruction", {"topic": "walking"}))
-            response.async_set_speech(result["structuredContent"]["spoken"])
+            response.async_set_speech(result["structuredContent"]["speech"])
         else:
             response.async_set_speech("I did not catch that.")
         return conversation.ConversationResult(response)

@@ -98,7 +98,8 @@ class Plugin:
     async def call(self, name: str, arguments: dict[str, Any]) -> Reply:
         result = await self._request(lambda session: session.call_tool(name, arguments))
         text = next((block.text for block in result.content if isinstance(block, types.TextContent)), "")
-        return Reply.parse(text, _wire(result).get("structuredContent") or {})
+        fields = _wire(result).get("structuredContent") or {}
+        return Reply.parse(text, {**fields, "spoken": (result.meta or {}).get("unsay/spoken")})
 
     async def corrections(self) -> Reply:
         result = await self._request(lambda session: session.read_resource(CORRECTIONS))
