@@ -32,6 +32,9 @@ func TestListenSpeaksATopicByNameOrNumberAndNothingInternal(t *testing.T) {
 	}
 	for n, typed := range []string{"mood", "swimming", "3", strings.Repeat("x", 1<<20)} {
 		l.types(typed)
+		if typed != "mood" {
+			l.next(emergency).finish()
+		}
 		rigtest.Until(t, "the refusal", func() bool { return strings.Count(l.screen.String(), "no such topic") == n+1 })
 	}
 	l.saysNoMore()
@@ -234,4 +237,21 @@ func TestDeliveredMeansToldNotByAReadingThatWasKilled(t *testing.T) {
 	rigtest.Check(t, rigtest.Must(os.FindProcess(l.plugin()))(t).Kill())
 	l.Kill()
 	receiptsBecome(t, s.Patient, "not_told: interrupted")
+}
+
+func TestListenAsksBeforeItSpeaksAGuess(t *testing.T) {
+	s := listenScene(t)
+	s.Publish(woundCare, keepItDry)
+	l := s.listen(listenEngine)
+	l.shows("1  wound care\n")
+	for n, answer := range []string{"no", "Yes"} {
+		l.types("Must the dressing stay dry?")
+		l.next(emergency, "wound care").finish()
+		rigtest.Until(t, "the question", func() bool { return strings.Count(l.screen.String(), "Did you mean wound care?") == n+1 })
+		wantAbsent(t, l.screen.String(), keepItDry)
+		l.types(answer)
+	}
+	l.next(keepItDry).finish()
+	l.types("again")
+	l.next(keepItDry).finish()
 }

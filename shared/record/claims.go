@@ -19,6 +19,7 @@ const MaxTextLength = 4000
 const (
 	maxResolves    = 64
 	maxTitleLength = 80
+	maxAlso        = 10
 )
 
 // Version counts a topic's revisions from 1.
@@ -72,6 +73,8 @@ type Claims struct {
 
 	// Title is the topic's name as people write and hear it. Without one, the id is.
 	Title string `json:"title,omitempty"`
+	// Also is what else the patient may call the topic. It is never spoken.
+	Also []string `json:"also,omitempty"`
 	// Tell says when the patient is to be told.
 	Tell Tell `json:"tell,omitempty" enum:"now,next,asked"`
 	// Needs lists the claims that a reader must understand, and may not ignore.
@@ -134,6 +137,14 @@ func (c Claims) Validate() error {
 	}
 	if err := c.Tell.Check(c.Audience); err != nil {
 		return err
+	}
+	if len(c.Also) > maxAlso {
+		return &FieldError{"also", fmt.Sprintf("has %d names; keep the %d that the patient is likeliest to use", len(c.Also), maxAlso)}
+	}
+	for _, name := range c.Also {
+		if err := checkName("also", name); err != nil {
+			return err
+		}
 	}
 	if c.Title != "" {
 		if err := checkName("title", c.Title); err != nil {

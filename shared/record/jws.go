@@ -81,7 +81,7 @@ func parse(jws string, unknown unknowns) (Signed, error) {
 		{"patient", &s.Patient}, {"topic", &s.Topic}, {"audience", &s.Audience}, {"version", &s.Version},
 		{"prev", &s.Prev}, {"action", &s.Action}, {"text", &s.Text}, {"iat", &s.IssuedAt},
 		{"staleAfter", &s.StaleAfter}, {"endsAt", &s.EndsAt}, {"acceptWording", &s.AcceptWording}, {"resolves", &s.Resolves},
-		{"title", nonEmpty{&s.Title}}, {"tell", nonEmpty{&s.Tell}}, {"needs", nonEmpty{&s.Needs}},
+		{"title", nonEmpty{&s.Title}}, {"also", nonEmpty{&s.Also}}, {"tell", nonEmpty{&s.Tell}}, {"needs", nonEmpty{&s.Needs}},
 	}
 	if err := decodeObject("payload", parts[1], claims, unknown); err != nil {
 		return Signed{}, err

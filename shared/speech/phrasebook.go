@@ -75,6 +75,14 @@ const (
 	EndedByOwnClock Phrase = "The instruction about {topic} was to end on {date}. By this device’s own clock that has passed, so please check with your care team before following it."
 )
 
+// When no one topic is asked for.
+const (
+	NoSuchTopic     Phrase = "I can’t find an instruction by that name. If this is an emergency, such as chest pain or trouble breathing, call your emergency number now. Otherwise, ask your care team."
+	NearestTopics   Phrase = "The nearest I have are about: {topics}."
+	SeveralTopics   Phrase = "That could mean more than one instruction: {topics}. Which do you mean?"
+	NothingToRepeat Phrase = "I have no earlier instruction to repeat. Ask me about a topic."
+)
+
 // After speaking unasked, where the room may be empty.
 const (
 	DidYouHear Phrase = "Did you hear that?"

@@ -24,8 +24,19 @@ func Name(id, title string) string {
 // SameTopic reports whether two ids, titles or typed names spell one name. Case,
 // accents, spaces, punctuation and "and" make no difference.
 func SameTopic(a, b string) bool {
-	key := strings.Join(topicWords(a), "")
-	return key != "" && key == strings.Join(topicWords(b), "")
+	key := topicKey(a)
+	return key != "" && key == topicKey(b)
+}
+
+// topicKey runs the words together, but not two numbers: 2.5 is not 25.
+func topicKey(name string) (key string) {
+	for _, word := range topicWords(name) {
+		if key != "" && isDigit(key[len(key)-1]) && isDigit(word[0]) {
+			key += " "
+		}
+		key += word
+	}
+	return key
 }
 
 // SimilarTopic reports whether one name may have been meant for the other: it is

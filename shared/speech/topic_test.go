@@ -21,6 +21,7 @@ func TestTopicsMatchByOneRule(t *testing.T) {
 		{"left_leg", "right_leg", false, false},
 		{"wound_care", "skin_care", false, false},
 		{"week_1", "week_2", false, false},
+		{"Warfarin 2.5", "warfarin_25", false, true},
 		{"topic10", "topic11", false, false},
 		{"vitamin_c", "vitamin_d", false, false},
 		{"?", "!", false, false},

@@ -10,6 +10,7 @@ import (
 type Revision struct {
 	Topic      string          `json:"topic"`
 	Title      string          `json:"title,omitempty" doc:"The topic's name, if its id does not say it."`
+	Also       []string        `json:"also,omitempty" doc:"What else the patient may call it."`
 	Version    record.Version  `json:"version"`
 	Hash       record.Hash     `json:"hash"`
 	Prev       record.Hash     `json:"prev,omitempty"`
@@ -30,7 +31,7 @@ type Revision struct {
 // Describe spells out r as it stands at now.
 func Describe(r record.Revision, now time.Time) Revision {
 	return Revision{
-		Topic: r.Topic, Title: r.Title, Version: r.Version, Hash: r.Hash, Prev: r.Prev, Audience: r.Audience, Action: r.Action,
+		Topic: r.Topic, Title: r.Title, Also: r.Also, Version: r.Version, Hash: r.Hash, Prev: r.Prev, Audience: r.Audience, Action: r.Action,
 		Text: r.Text, State: r.StateAt(now), Stale: r.StaleAt(now), StaleAfter: r.StaleAfter, EndsAt: r.EndsAt,
 		Author: r.Author, AuthorID: r.AuthorID, WrittenAt: r.WrittenAt, Envelope: r.Raw,
 	}

@@ -7,6 +7,7 @@ import "github.com/unsay/unsay/shared/record"
 type Draft struct {
 	Topic         string          `json:"topic" doc:"weight_bearing, or Weight bearing. A name that an id cannot say, such as Crohn's, is also the title if there is none."`
 	Title         string          `json:"title,omitempty" doc:"The topic's name as people write and hear it, or none."`
+	Also          []string        `json:"also,omitempty" doc:"What else the patient may call it: up to 10 names, in place of the present ones, or just none."`
 	Action        record.Action   `json:"action,omitempty" doc:"set (the default) or withdraw."`
 	Text          string          `json:"text,omitempty"`
 	Confirm       bool            `json:"confirm,omitempty" doc:"Keep the current words, in place of text."`

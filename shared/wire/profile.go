@@ -13,6 +13,7 @@ type Feature string
 // The features. That of a claim has the claim's name.
 const (
 	FeatureTitle     Feature = "title"
+	FeatureAlso      Feature = "also"
 	FeatureTell      Feature = "tell"
 	FeatureTellings  Feature = "tellings"        // it sends and takes a Ledger
 	FeatureNeeds     Feature = "needs"           // it ignores an unknown claim unless needs lists it

@@ -29,6 +29,10 @@ type Question struct {
 	Topic replica.Topic // its ID is empty if no words are asked for
 	// All asks for every correction owed, and not only Topic's.
 	All bool
+	// Before are more topics to answer on, ahead of Topic.
+	Before []replica.Topic
+	// Otherwise is the answer if there is no Topic.
+	Otherwise speech.Line
 }
 
 // Reply is what one answer says, valid as long as its View. Every answer that
@@ -41,16 +45,18 @@ type Reply struct {
 	Serving string
 	Served  []replica.Topic
 
-	notes    []note
-	asked    replica.Topic
-	withheld bool // the words could not be recorded, so are not given
+	notes     []note
+	asked     replica.Topic
+	earlier   []replica.Topic
+	otherwise speech.Line
+	withheld  bool // the words could not be recorded, so are not given
 }
 
 // Compose records, then words, a reply that gives the asked topic's words after
 // the corrections. The caller has the turn.
 func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 	asked, all := q.Topic, q.All
-	r := &Reply{View: v, asked: asked, Corrections: []Correction{}, withheld: v.Plan.Sync().Suspect}
+	r := &Reply{View: v, asked: asked, earlier: q.Before, otherwise: q.Otherwise, Corrections: []Correction{}, withheld: v.Plan.Sync().Suspect}
 	if asked.Spoken() {
 		v.Heard.Asked(v.Now)
 	}
@@ -65,8 +71,10 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 		r.Corrections = append(r.Corrections, due(v, t))
 		drafts[i], r.Corrections[i].Previous = v.Heard.Correction(t, v.Now, v.Zone)
 	}
-	if asked.Spoken() && !r.withheld && r.Correction(asked.ID) == nil {
-		carried = append(carried, asked)
+	for _, t := range slices.Concat(q.Before, []replica.Topic{asked}) {
+		if t.Spoken() && !r.withheld && r.Correction(t.ID) == nil {
+			carried = append(carried, t)
+		}
 	}
 
 	warns := all && v.Heard.Gap()
@@ -186,10 +194,9 @@ func (r *Reply) Text(body string) string {
 }
 
 // Answer returns the asked topic's words as they are to be said.
-func (r *Reply) Answer() string { return r.answer().Text }
+func (r *Reply) Answer() string { return r.answerOn(r.asked).Text }
 
-func (r *Reply) answer() speech.Line {
-	t := r.asked
+func (r *Reply) answerOn(t replica.Topic) speech.Line {
 	switch {
 	case r.Plan.Sync().Suspect || !t.Held():
 		return speech.Line{}
@@ -217,7 +224,7 @@ func (r *Reply) Speech() string { return r.Say().Text }
 
 // Say returns exactly what to say aloud, which may be nothing.
 func (r *Reply) Say() speech.Line {
-	if len(r.Corrections) == 0 && (r.asked.ID == "" || r.internal()) {
+	if len(r.Corrections) == 0 && (r.asked.ID == "" && r.otherwise.Text == "" || r.internal()) {
 		return speech.Line{}
 	}
 	var parts []speech.Line
@@ -229,13 +236,19 @@ func (r *Reply) Say() speech.Line {
 			parts = append(parts, n.sentence)
 		}
 	}
-	if answer := r.answer(); answer.Text != "" && !r.internal() && r.Correction(r.asked.ID) == nil {
-		if len(r.Corrections) > 0 {
+	return speech.Join(append(parts, r.Answers())...)
+}
+
+// Answers returns what is said after the corrections and the notes.
+func (r *Reply) Answers() speech.Line {
+	said := r.before()
+	if answer := r.answerOn(r.asked); answer.Text != "" && !r.internal() && r.Correction(r.asked.ID) == nil {
+		if len(r.Corrections)+len(said) > 0 {
 			answer = speech.NowAbout.With(speech.Verbatim(Name(r.asked)), answer)
 		}
-		parts = append(parts, answer)
+		said = append(said, answer)
 	}
-	return speech.Join(parts...)
+	return speech.Join(append(said, r.otherwise)...)
 }
 
 // Glosses returns the glosses that go with t's words.

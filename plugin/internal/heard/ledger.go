@@ -27,9 +27,14 @@ type Ledger struct {
 	servings  *statelog.Table[[]Serving]    // by listener/topic, oldest first
 	books     *statelog.Table[book]         // by listener/topic
 	backlogs  *statelog.Table[wire.Backlog] // by topic
+	replies   *statelog.Table[replyRow]     // each listener's last
 	listeners *statelog.Table[listenerRow]
 	asked     *statelog.Table[askedRow] // by listener
 	named     map[string]wire.Mark      // this process's last serving, by listener/topic
+}
+
+type replyRow struct {
+	Topics []string `json:"topics,omitempty"`
 }
 
 type listenerRow struct {
@@ -48,6 +53,7 @@ func NewLedger(l *statelog.Log) *Ledger {
 		books:     statelog.NewTable[book](l, statelog.Later+"books"),
 		backlogs:  statelog.NewTable[wire.Backlog](l, statelog.Later+"backlogs"),
 		asked:     statelog.NewTable[askedRow](l, statelog.Later+"asked"),
+		replies:   statelog.NewTable[replyRow](l, statelog.Later+"replies"),
 		named:     map[string]wire.Mark{},
 	}
 }
@@ -182,6 +188,16 @@ func (l Listener) Correction(t replica.Topic, now time.Time, zone *time.Location
 	return c, newest
 }
 
+// LastReply returns the topics of the last reply that carried words, in the order said.
+func (l Listener) LastReply() []string { return l.ledger.replies.Get(l.Name).Topics }
+
+func topicIDs(topics []replica.Topic) (ids []string) {
+	for _, t := range topics {
+		ids = append(ids, t.ID)
+	}
+	return ids
+}
+
 // Serve durably records that a reply is about to carry these topics' words, and
 // the warning of a gap if warns is set. On an error it must not carry new words.
 func (l Listener) Serve(topics []replica.Topic, warns bool, now time.Time) (id string, err error) {
@@ -199,6 +215,9 @@ func (l Listener) Serve(topics []replica.Topic, warns bool, now time.Time) (id s
 			s.Knew = s.Knew.Merge(wire.Mark{Run: o.Run, N: o.N})
 		}
 		l.save(t.ID, withServing(before[i], s), books[i].Learnt)
+	}
+	if ids := topicIDs(topics); len(ids) > 0 && !slices.Equal(ids, l.LastReply()) {
+		l.ledger.replies.Put(l.Name, replyRow{ids})
 	}
 	if warns {
 		l.ledger.listeners.Put(l.Name, listenerRow{Gap: true, Warning: id})

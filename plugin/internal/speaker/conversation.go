@@ -47,6 +47,7 @@ type conversation struct {
 
 	due        bool // a correction may be owed
 	question   *question
+	guess      string  // the topic that the listener has been asked to confirm
 	unreported *report // kept for the next plugin, if this one dies first
 
 	topics    []string // in the order first shown, so that a number keeps its meaning
@@ -130,9 +131,15 @@ func (c *conversation) launch(ctx context.Context) error {
 }
 
 func (c *conversation) hear(line string, open bool) {
-	switch {
+	guess := c.guess
+	c.guess = ""
+	switch answer := strings.Trim(strings.ToLower(line), " .!"); {
 	case !open:
 		c.typed = nil
+	case guess != "" && (answer == "y" || answer == "yes"):
+		c.question = &question{typed: guess}
+	case guess != "" && (answer == "n" || answer == "no"):
+		c.question, c.wantsMenu = nil, true
 	case line == "":
 		c.question, c.wantsMenu = nil, true
 	default:
@@ -208,7 +215,11 @@ func (c *conversation) answer(ctx context.Context) error {
 	if n, err := strconv.Atoi(topic); err == nil && n >= 1 && n <= len(c.topics) {
 		topic = c.topics[n-1]
 	}
-	r, err := c.plugin.call(ctx, "get_instruction", map[string]any{"topic": topic})
+	tool, arguments := "get_instruction", map[string]any{"topic": topic}
+	if strings.EqualFold(topic, "again") && !slices.Contains(c.topics, "again") {
+		tool, arguments = "repeat_last", nil
+	}
+	r, err := c.plugin.call(ctx, tool, arguments)
 	if err != nil {
 		return err
 	}
@@ -225,7 +236,10 @@ func (c *conversation) answer(ctx context.Context) error {
 		c.question = nil
 	}
 	switch {
-	case !finished:
+	case !finished, arguments == nil:
+	case len(r.Nearest) > 0:
+		c.guess = r.Nearest[0].Topic
+		c.Screen.note(fmt.Sprintf("Did you mean %s? Type yes or no.", speech.Name(c.guess, r.Nearest[0].Title)))
 	case r.URI == "" && !r.Confirmed: // the topic may well exist
 		c.Screen.note(r.Error)
 	case r.URI == "" || r.Audience == "assistant":

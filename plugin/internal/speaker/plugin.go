@@ -42,15 +42,15 @@ type correction struct{ URI string }
 
 // reply is a tool's structuredContent, as far as this host needs it.
 type reply struct {
-	Speech      string
-	Spoken      string
-	PlaybackID  string
-	Corrections []correction
-	Confirmed   bool
-	Error       string
-	URI         string
-	Audience    string
-	Topics      []struct{ Topic, Title, Audience string }
+	Speech          string
+	Spoken          string
+	PlaybackID      string
+	Corrections     []correction
+	Confirmed       bool
+	Error           string
+	URI             string
+	Audience        string
+	Topics, Nearest []struct{ Topic, Title, Audience string }
 }
 
 func (r reply) corrects(uri string) bool { return slices.Contains(r.Corrections, correction{uri}) }

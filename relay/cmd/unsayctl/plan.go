@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"time"
 
 	"github.com/unsay/unsay/shared/client"
@@ -37,6 +38,9 @@ func (p patientArg) plan(a *app) (wire.Plan, error) {
 func (p printer) revision(r wire.Revision, zone *time.Location) {
 	if r.Title != "" {
 		p.line("  Title: %s", r.Title)
+	}
+	if len(r.Also) > 0 {
+		p.line("  Also called: %s", strings.Join(r.Also, " | "))
 	}
 	p.words(r)
 	if r.Audience == record.Assistant {

@@ -17,6 +17,7 @@ import (
 type reviseFlags struct {
 	Expect        *record.Version `placeholder:"VERSION" help:"Go ahead only if the topic is at this version; 0 for a new topic."`
 	Title         string          `placeholder:"NAME" help:"The topic's name as people write and hear it, or none. The default is its present one."`
+	Also          []string        `sep:"|" placeholder:"WORDS" help:"What else the patient may call it, such as 'water tablets'. Repeat it for up to 10, or give none. The default is its present ones."`
 	AcceptWording bool            `help:"Publish words that the wording checks refuse."`
 	Resolve       bool            `help:"Replace the lost revision that a diverged device holds."`
 	DryRun        bool            `help:"Publish nothing: show the findings and what each listener would hear."`
@@ -55,6 +56,7 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 		return err
 	}
 	d.Topic, d.Title, d.Text = cmp.Or(d.Topic, string(target.Topic)), flags.Title, draft.Text(d.Text)
+	d.Also = flags.Also
 	d.Expect, d.AcceptWording, d.Resolve = flags.Expect, flags.AcceptWording, flags.Resolve
 	if err := record.CheckText("text", d.Text, record.MaxTextLength); err != nil {
 		return a.unpublished(err, relay, patient)
@@ -121,14 +123,17 @@ func checkClaims(p wire.Preview, patient string, d wire.Draft) error {
 	text, c := d.Text, p.Claims
 	topic, _ := record.TopicID(d.Topic)
 	titles := []string{"", draft.Name(d.Title), draft.ImpliedTitle(d.Topic)} // an old device may have it left out
+	var also []string
 	if p.Current != nil {
 		if current, err := record.Open(p.Current.Envelope); err == nil && current.Hash == c.Prev {
+			also = current.Also
 			if titles = append(titles, current.Title); d.Confirm {
 				text = current.Text
 			}
 		}
 	}
 	if c.Validate() != nil || c.Patient != patient || c.Topic != topic || !slices.Contains(titles, c.Title) || c.Text != text || c.Action != d.Action || cmp.Or(c.Tell, p.TellBeside) != d.Tell ||
+		len(c.Also) > 0 && !slices.Equal(c.Also, draft.Also(d.Also, also)) ||
 		c.Audience != cmp.Or(d.Audience, c.Audience) || (d.Expect != nil && c.Version != *d.Expect+1) || (len(c.Resolves) > 0 && !d.Resolve) {
 		return errors.New("the relay's reading of this change is not what you typed, so it was not signed; tell whoever runs the relay")
 	}

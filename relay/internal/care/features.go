@@ -32,6 +32,10 @@ var additions = []addition{
 		field: "tell", feature: wire.FeatureTell, in: func(s record.Signed) bool { return s.Tell != "" },
 		leaveOut: func(c *record.Claims) { c.Tell = "" }, without: "no device will announce this: a patient who has not asked hears nothing until someone telephones",
 	},
+	{
+		field: "also", feature: wire.FeatureAlso, in: func(s record.Signed) bool { return len(s.Also) > 0 },
+		leaveOut: func(c *record.Claims) { c.Also = nil }, without: "the topic is found by its own name and words alone",
+	},
 	{field: "needs", feature: wire.FeatureNeeds, in: func(s record.Signed) bool { return len(s.Needs) > 0 }},
 	{field: "alg", feature: wire.FeatureEd25519, in: func(s record.Signed) bool { return s.AlgEd25519 }},
 	{field: "typ", feature: wire.FeatureMediaType, in: func(s record.Signed) bool { return s.TypApplication }},

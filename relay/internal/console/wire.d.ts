@@ -36,6 +36,7 @@ declare namespace Wire {
   interface Claims {
     acceptWording?: boolean;
     action: "set" | "withdraw";
+    also?: Array<string>;
     audience: "user" | "assistant";
     endsAt?: string;
     iat: number;
@@ -92,6 +93,7 @@ declare namespace Wire {
   interface Draft {
     acceptWording?: boolean;
     action?: string;
+    also?: Array<string>;
     audience?: string;
     confirm?: boolean;
     endsAt?: string;
@@ -302,6 +304,7 @@ declare namespace Wire {
   }
   interface Revision {
     action: "set" | "withdraw" | "";
+    also?: Array<string>;
     audience: "user" | "assistant" | "";
     author: string;
     authorId: string;

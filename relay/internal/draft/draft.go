@@ -51,7 +51,7 @@ func Claims(d wire.Draft, b Base) (record.Claims, error) {
 		Patient: b.Patient, Topic: b.Topic, Version: current.Version + 1, Prev: current.Hash, IssuedAt: b.Now.Unix(),
 		Audience: cmp.Or(d.Audience, current.Audience, record.User),
 		Action:   cmp.Or(d.Action, record.Set),
-		Text:     Text(d.Text), Title: titleFor(d, current.Title), Tell: d.Tell, AcceptWording: d.AcceptWording,
+		Text:     Text(d.Text), Title: titleFor(d, current.Title), Also: Also(d.Also, current.Also), Tell: d.Tell, AcceptWording: d.AcceptWording,
 	}
 	if d.Expect != nil && *d.Expect != current.Version {
 		return record.Claims{}, ErrConflict

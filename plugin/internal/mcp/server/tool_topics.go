@@ -74,37 +74,19 @@ func listTopics(c *Call, v device.View, _ map[string]any) toolResult {
 	return r.result(toolResult{text: text, fields: map[string]any{"topics": topics, "confirmed": r.NoteDoubts()}})
 }
 
-// longestName is more bytes than any id or title has.
-const longestName = 1000
-
-// findTopic takes a topic as a person or a model might write it.
-func findTopic(v device.View, typed string) replica.Topic {
-	if uri, err := record.ParseURI(typed); err == nil && uri.Patient == v.Patient && uri.Version == 0 {
-		typed = uri.Topic
-	}
-	id, _ := record.ParseID(typed)
-	if t := v.Plan.Topic(id); t.ID != "" || len(typed) > longestName {
-		return t
-	}
-	var alike []replica.Topic
-	for _, t := range v.Plan.Topics() {
-		if speech.SameTopic(typed, t.ID) || speech.SameTopic(typed, t.Head.Title) {
-			alike = append(alike, t)
-		}
-	}
-	if len(alike) != 1 {
-		return replica.Topic{}
-	}
-	return alike[0]
-}
-
 func getInstruction(c *Call, v device.View, arguments map[string]any) toolResult {
 	typed, _ := arguments["topic"].(string)
-	t := findTopic(v, typed)
-	r := c.compose(v, dialogue.Question{Topic: t, All: true})
+	found := dialogue.Find(v, typed)
+	t, q := found.Topic, dialogue.Question{Topic: found.Topic, All: true}
+	if t.ID == "" && strings.TrimSpace(typed) != "" {
+		q.Otherwise = found.Miss()
+	}
+	r := c.compose(v, q)
 	own := toolResult{fields: map[string]any{}}
 	if t.ID == "" {
-		return r.result(own.fail(noSuchTopic(v, typed)))
+		nearest, _ := list(v, found.Nearest)
+		own.fields["nearest"] = nearest
+		return r.result(own.fail(dialogue.Join("\n", q.Otherwise.Text, noSuchTopic(v, typed, found))))
 	}
 	own.fields["topic"], own.fields["uri"], own.fields["confirmed"] = t.ID, dialogue.URI(v, t), v.Confirmed && t.Sound()
 	if !r.Gives() {
@@ -121,12 +103,19 @@ func getInstruction(c *Call, v device.View, arguments map[string]any) toolResult
 }
 
 // noSuchTopic does not echo what was asked, which could be made to sound like an instruction.
-func noSuchTopic(v device.View, typed string) string {
+func noSuchTopic(v device.View, typed string, found dialogue.Found) string {
+	const ask = "Ask the listener which they mean before you fetch one."
+	if found.Several {
+		return "That name fits several topics. " + ask
+	}
 	problem := "The care plan has no such topic."
 	if strings.TrimSpace(typed) == "" {
 		problem = "get_instruction needs a topic, as text."
 	} else if !v.Confirmed {
 		problem = "This device’s copy of the care plan has no such topic."
+	}
+	if len(found.Nearest) > 0 {
+		problem += " The nearest are only guesses. " + ask
 	}
 	var ids []string
 	for _, t := range v.Plan.Topics() {

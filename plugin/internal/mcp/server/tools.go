@@ -15,6 +15,7 @@ import (
 
 const (
 	toolGetInstruction = "get_instruction"
+	toolRepeatLast     = "repeat_last"
 	toolReportPlayback = "report_playback"
 )
 
@@ -38,12 +39,15 @@ func (s *Server) tools() []server.ServerTool {
 			"Get the clinician's current words on one topic, and say them word for word, adding no advice. Call it every time the topic comes up: never answer from memory. "+
 				"The call is recorded as telling the listener, so never fetch words you will not say."+correctionRule,
 			planTool(getInstruction),
-			mcp.WithString("topic", mcp.Required(), mcp.Description("A topic from list_topics, such as weight_bearing."))),
+			mcp.WithString("topic", mcp.Required(), mcp.Description("A topic from list_topics, such as weight_bearing, or the listener's own words for it."))),
 		tool("whats_changed", "Check for changes",
 			"Check whether anything you told the listener has changed. Call it at the start of each conversation and after each answer about the care plan. "+
 				"A change that comes with no correction needs nothing from you: do not fetch it, carry on."+correctionRule,
 			planTool(whatsChanged),
 			mcp.WithString("since", mcp.Description("Optional: the asOf of your last whats_changed result, exactly as given. Never a date or time. Corrections are found without it."))),
+		tool(toolRepeatLast, "Repeat the last instruction",
+			"Use when the listener asks you to say it again. Never repeat an instruction from memory: it may have changed."+correctionRule,
+			planTool(repeatLast)),
 	}
 	if s.reports {
 		tools = append(tools, tool(toolReportPlayback, "Report playback",
@@ -106,7 +110,7 @@ func planTool(answer func(*Call, device.View, map[string]any) toolResult) server
 		var result toolResult
 		if err := c.session.server.device.View(func(v device.View) { result = answer(c, v, request.GetArguments()) }); err != nil {
 			result = toolResult{fields: map[string]any{"corrections": []dialogue.Correction{}, "confirmed": false}}.fail(dialogue.Unavailable(err))
-			if request.Params.Name == toolGetInstruction { // a question must not be met with silence
+			if name := request.Params.Name; name == toolGetInstruction || name == toolRepeatLast { // a question must not be met with silence
 				said := speech.NoPlan.Say()
 				result.fields["speech"], result.fields["spoken"] = said.Text, said.Spoken
 			}

@@ -3,7 +3,7 @@ import { open, sha256 } from "./jws.js";
 
 /** The claims that this check understands. It ignores any other, unless the revision needs it. */
 const CLAIMS = [
-  "patient", "topic", "audience", "version", "prev", "action", "text", "iat", "staleAfter", "endsAt", "acceptWording", "resolves", "title", "tell", "needs",
+  "patient", "topic", "audience", "version", "prev", "action", "text", "iat", "staleAfter", "endsAt", "acceptWording", "resolves", "title", "also", "tell", "needs",
 ];
 
 /** Makes UTC times comparable as strings, to the nanosecond. @param {string} time */

@@ -9,9 +9,13 @@ import { choice, field, input } from "./widgets.js";
 
 const DATES = /** @type {const} */ (["staleAfter", "endsAt"]);
 
+/** @param {Wire.Revision | undefined} revision */
+const alsoOf = (revision) => revision?.also?.join("; ") ?? "";
+
 export class DraftForm {
   topic = input("topic");
   title = input("title");
+  also = input("also");
   text = h("textarea", { name: "text", rows: 3, dir: "auto", autocomplete: "off" });
   staleAfter = input("staleAfter");
   endsAt = input("endsAt");
@@ -58,6 +62,7 @@ export class DraftForm {
       if (this[name].value === this.dateOf(name, this.read)) this[name].value = this.dateOf(name, revision);
     }
     if (this.title.value === (this.read?.title ?? "")) this.title.value = revision?.title ?? "";
+    if (this.also.value === alsoOf(this.read)) this.also.value = alsoOf(revision);
     /** @type {Wire.Revision | undefined} */
     this.read = revision;
   }
@@ -75,6 +80,7 @@ export class DraftForm {
         field("Review by (optional)", this.staleAfter, "Such as 25 Sep 2030. After it, the assistant says a review is due."),
         mode !== "confirm" && field("End date (optional)", this.endsAt, "After this day, the assistant takes the instruction back.")),
       mode === "edit" && field("Title (optional)", this.title, "The name that the patient hears for it, such as DVT prevention."),
+      (mode === "new" || mode === "edit") && field("Also called (optional)", this.also, "What the patient may ask for, with semicolons between: water tablets; water pill."),
       mode === "new" && choice("Internal note: context for the assistant, never spoken or printed. This cannot be changed later.", this.internal),
     ];
   }
@@ -95,6 +101,7 @@ export class DraftForm {
     const title = this.title.value.trim();
     if (mode === "edit" && title !== (base?.title ?? "")) draft.title = title || "none";
     if (this.tells && this.tell.value) draft.tell = this.tell.value;
+    if (this.also.value !== alsoOf(base)) draft.also = this.also.value.split(/[;,|]/).map((name) => name.trim().split(/\s+/).join(" ") || "none");
     for (const name of mode === "withdraw" ? [] : DATES) {
       // An untouched date is left out, so the relay carries it forward to the second.
       const typed = this[name].value.trim();
@@ -105,17 +112,17 @@ export class DraftForm {
 
   /** Overrides are left out: they are given afresh each time. @returns {Unpublished} */
   save() {
-    const { topic, title, text, staleAfter, endsAt, internal } = this;
+    const { topic, title, also, text, staleAfter, endsAt, internal } = this;
     return {
       base: this.read,
-      typed: { topic: topic.value, title: title.value, text: text.value, staleAfter: staleAfter.value, endsAt: endsAt.value, internal: internal.checked, tell: this.tell.value },
+      typed: { topic: topic.value, title: title.value, also: also.value, text: text.value, staleAfter: staleAfter.value, endsAt: endsAt.value, internal: internal.checked, tell: this.tell.value },
     };
   }
 
   /** @param {Unpublished} saved */
   restore({ base, typed }) {
     this.read = base;
-    for (const name of /** @type {const} */ (["topic", "title", "text", ...DATES])) this[name].value = typed[name];
+    for (const name of /** @type {const} */ (["topic", "title", "also", "text", ...DATES])) this[name].value = typed[name];
     this.internal.checked = typed.internal;
     this.tell.value = typed.tell;
   }

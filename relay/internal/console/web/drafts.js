@@ -3,7 +3,7 @@
 /**
  * @typedef {object} Unpublished
  * @property {Wire.Revision | undefined} base The revision that the author has read, and means to replace.
- * @property {{topic: string, title: string, text: string, staleAfter: string, endsAt: string, internal: boolean, tell: string}} typed
+ * @property {{topic: string, title: string, also: string, text: string, staleAfter: string, endsAt: string, internal: boolean, tell: string}} typed
  * @property {{jws: string, topic: string, tellBeside?: string}} [sent] Signed and sent, with no answer yet.
  */
 

@@ -15,6 +15,7 @@ export function checkClaims({ claims, tellBeside }, draft, patient, base) {
   const faithful = claims.patient === patient
     && claims.topic === idOf(draft.topic)
     && (!claims.title || [draft.title, draft.topic, base?.title].some((title) => title?.trim().split(/\s+/).join(" ") === claims.title))
+    && (claims.also ?? []).every((name) => (draft.also ?? base?.also)?.includes(name))
     && claims.action === draft.action
     && (claims.text ?? "") === (draft.confirm ? base?.text : draft.text)
     && claims.audience === (draft.audience ?? base?.audience)
