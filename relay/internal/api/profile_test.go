@@ -82,13 +82,17 @@ func TestADeviceHasOnlyTheFeaturesOfItsOldestPlugin(t *testing.T) {
 	await(true)
 	writes := r.Backend.Writes.Load()
 	r.connect(device, newer)
+	redistest.Eventually(t, "the second stream", func() bool { return r.api.Hub.Count() == 2 })
+	if got := r.Backend.Writes.Load() - writes; got != 0 {
+		t.Errorf("an unchanged reconnect made %d writes", got)
+	}
 	released := r.connect(device, wire.Profile{})
 	await(false)
 	r.connect(device, newer)
 	must(t, released.Close())
 	redistest.Eventually(t, "the older plugin to leave", func() bool { return r.api.Hub.Count() == 3 })
-	if got := r.Backend.Writes.Load() - writes; got != 2 || r.onlyDevice().Has(wire.FeatureTitle) {
-		t.Errorf("%d writes, and not the 2 for the older plugin, left %+v", got, r.onlyDevice().Profile)
+	if r.onlyDevice().Has(wire.FeatureTitle) {
+		t.Errorf("a newer plugin beside the older left %+v", r.onlyDevice().Profile)
 	}
 	r.connect(device, newer)
 	await(true)

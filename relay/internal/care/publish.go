@@ -12,11 +12,8 @@ import (
 	"github.com/unsay/unsay/shared/wire"
 )
 
-const (
-	maxClockSkew = 10 * time.Minute
-	// maxRevisionBytes bounds a new JWS. Readers have no limit: the first release stored larger ones.
-	maxRevisionBytes = 32 << 10
-)
+// maxRevisionBytes bounds a new JWS. Readers have no limit: the first release stored larger ones.
+const maxRevisionBytes = 32 << 10
 
 // ErrTooLarge means that a revision's JWS is over 32 KiB.
 var ErrTooLarge = errors.New("the revision is too large")
@@ -103,7 +100,7 @@ func ignoreMissing(err error) error {
 
 // objection returns the reason to refuse a revision that has not been stored before.
 func objection(claims record.Claims, findings []wire.Finding) error {
-	if skew := claims.IssuedAt - time.Now().Unix(); max(skew, -skew) > int64(maxClockSkew/time.Second) {
+	if skew := claims.IssuedAt - time.Now().Unix(); max(skew, -skew) > int64(record.MaxClockSkew/time.Second) {
 		return &SkewError{skew}
 	}
 	if finding, blocked := draft.Blocking(findings, claims.AcceptWording); blocked {
