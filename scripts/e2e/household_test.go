@@ -173,6 +173,44 @@ func TestDeliveredMeansToldALateReportFromAnOfflineRoomStaysOwed(t *testing.T) {
 	h.shows("delivered/played: played not_needed")
 }
 
+func TestDeliveredMeansToldAfterTheOldWordsHaveStoppedInAnotherRoom(t *testing.T) {
+	for _, link := range []string{"up", "lost"} {
+		t.Run(link, func(t *testing.T) {
+			h := newHousehold(t)
+			h.Publish(tablets, takeTwo)
+			kitchen, bedroom := h.room("Kitchen", wire.ForPatient, playbackReports), h.room("Bedroom", wire.ForPatient, playbackReports)
+			long := kitchen.ask(tablets)
+			h.shows("not_told overdue: playing not_told")
+			h.Publish(tablets, takeOne)
+			h.shows("owed overdue: received! received!")
+			if link == "lost" {
+				kitchen.link.Refuse()
+			}
+			bedroom.wantChange(bedroom.hear(), tablets, takeTwo, takeOne)
+			h.shows("owed overdue: received! played")
+			bedroom.nothingOwed()
+
+			kitchen.finish(long)
+			kitchen.link.Heal()
+			kitchen.host.Restart()
+			kitchen.wantChange(kitchen.hear(), tablets, takeTwo, takeOne)
+			h.shows("delivered/played: played not_needed")
+		})
+	}
+}
+
+func TestOnlyWhatWasToldNotWordsThatNeverStartedInAnotherRoom(t *testing.T) {
+	h := newHousehold(t)
+	h.Publish(tablets, takeTwo)
+	kitchen, bedroom := h.room("Kitchen", wire.ForPatient, playbackReports), h.room("Bedroom", wire.ForPatient, playbackReports)
+	queued := kitchen.ask(tablets)
+	h.Publish(tablets, takeOne)
+	h.shows("owed overdue: received! received!")
+	kitchen.host.Report(queued.PlaybackID, "not_started")
+	h.shows("not_told overdue: not_told not_told")
+	wantWords(t, bedroom.hear(), takeOne)
+}
+
 func TestDeliveredMeansToldACorrectionOnlyGivenSettlesNoOtherRoom(t *testing.T) {
 	h := newHousehold(t)
 	h.Publish(tablets, takeTwo)

@@ -212,7 +212,10 @@ func (l Listener) Serve(topics []replica.Topic, warns bool, now time.Time) (id s
 		}
 		s.Run, s.N = l.nextName(t.ID)
 		for _, o := range books[i].Learnt {
-			s.Knew = s.Knew.Merge(wire.Mark{Run: o.Run, N: o.N})
+			name := wire.Mark{Run: o.Run, N: o.N}
+			if s.Knew = s.Knew.Merge(name); o.mayBePlaying(now) && o.outdated(t) {
+				s.Overlaps = append(s.Overlaps, name)
+			}
 		}
 		l.save(t.ID, withServing(before[i], s), books[i].Learnt)
 	}

@@ -80,7 +80,7 @@ func (l Listener) report(id string, outcome Outcome, byHost bool, evidence wire.
 				var kept []Serving
 				learnt, removed.learnt[topic] = s.displace(learnt, func(o Serving) bool { return s.Knew.Covers(o.Run, o.N) })
 				kept, removed.servings[topic] = s.displace(servings[:i], func(Serving) bool { return true })
-				s.Knew = nil
+				s.Knew, s.Overlaps = nil, nil
 				servings = append(kept, servings[i:]...)
 			}
 		}
@@ -96,7 +96,7 @@ func (s Serving) displace(earlier []Serving, knew func(Serving) bool) (left, dis
 		switch {
 		case !knew(o), o.outlasts(s):
 			left = append(left, o)
-		case o.Device == "" || s.settlesOtherRooms():
+		case o.Device == "" || s.settlesOtherRooms() && !slices.Contains(s.Overlaps, wire.Mark{Run: o.Run, N: o.N}):
 			displaced = append(displaced, o)
 		default:
 			if !o.Aside {

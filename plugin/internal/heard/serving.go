@@ -54,6 +54,17 @@ type Serving struct {
 	Aside    bool          `json:"aside,omitempty"`
 	// Knew is what had been learnt when the reply was composed: all that it can settle of that.
 	Knew telling.Seen `json:"knew,omitempty"`
+	// Overlaps names those of them that another room may then still have been saying.
+	// They can end after this reply, so it takes them back but does not settle them.
+	Overlaps []wire.Mark `json:"overlaps,omitempty"`
+}
+
+// longestReply is how long another room's reply may go on when no word comes of its end.
+const longestReply = 15 * time.Minute
+
+// mayBePlaying does not go by Outcome: the relay takes a lost link for an interruption.
+func (s Serving) mayBePlaying(now time.Time) bool {
+	return s.Device != "" && s.Outcome != Finished && s.Edit == 0 && now.Sub(s.At) < longestReply
 }
 
 func (s Serving) told() wire.Told {
