@@ -78,6 +78,19 @@ func TestRevokeWarnsOfWhatIsOwedAndACallPutsItRight(t *testing.T) {
 	wantAbsent(t, ctlExits(t, d.ctl, 0, []string{"handled", d.ID, tablets}, "corrected by the care team").Stdout, "owed", "delivered")
 }
 
+func TestReceiptsSendTheCallToTheCarerWhoHoldsOldWords(t *testing.T) {
+	d := newDesk(t)
+	kitchen, phone := d.room("Kitchen", wire.ForPatient, playbackReports), d.room("Son's phone", wire.ForCarer, playbackReports)
+	phone.hear()
+	d.Publish(tablets, takeOne)
+	d.reads("owed overdue: not_told received!", "Telephone the patient and the carer, then")
+	kitchen.hear()
+	d.reads("owed overdue: played received!", "Telephone the carer, then")
+	d.revoke("Son's phone")
+	d.reads("owed overdue: played pending!", "Telephone the carer, then")
+	ctlExits(t, d.ctl, 0, []string{"handled", d.ID, tablets}, "So was the carer who used Son's phone (revoked)")
+}
+
 func TestReceiptsKeepEveryCallAndSayWhyOneLapsed(t *testing.T) {
 	d := newDesk(t)
 	kitchen := d.room("Kitchen", wire.ForPatient)

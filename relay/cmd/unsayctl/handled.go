@@ -21,11 +21,13 @@ func (c *handledCmd) Run(a *app) error {
 	}
 	patient, topic := string(c.Patient), string(c.Topic)
 	var told wire.Revision
+	var before []wire.Delivery
 	// As the author if possible: that is the name colleagues know.
 	d, err := ask(a, []wire.Role{wire.Author, wire.Admin}, func(relay *client.Client) (d wire.Delivery, err error) {
 		if told, err = c.passedOn(a, relay); err != nil {
 			return d, err
 		}
+		before, _ = relay.Receipts(a.ctx, patient) // damage to another topic must not stop a call being recorded
 		return relay.Handled(a.ctx, patient, topic, wire.HandledRequest{Hash: told.Hash, Note: note})
 	})
 	if err != nil {
@@ -34,6 +36,13 @@ func (c *handledCmd) Run(a *app) error {
 	return a.report(d, func(out printer) {
 		out.line("Recorded that %s (%s) was told this:", d.PatientName, d.Patient)
 		out.revision(told, zoneOf(d.Timezone))
+		for _, was := range before {
+			for _, r := range was.Receipts {
+				if was.Topic == topic && carerOwed(r) && r.Revoked {
+					out.line("So was the carer who used %s (revoked). If they were not, telephone them now: no device will.", r.Label)
+				}
+			}
+		}
 		out.delivery(d)
 	})
 }

@@ -97,8 +97,23 @@ func (p printer) advice(d wire.Delivery, zone *time.Location) {
 	case d.Overdue && d.Handled != nil:
 		p.line("  The end date has changed since the call. Tell them the new one, then run unsayctl handled %s %s.", d.Patient, d.Topic)
 	case d.Overdue:
-		p.line("  Telephone the patient, then run unsayctl handled %s %s.", d.Patient, d.Topic)
+		p.line("  Telephone %s, then run unsayctl handled %s %s.", whomToCall(d), d.Patient, d.Topic)
 	}
+}
+
+func carerOwed(r wire.DeviceState) bool { return r.For == wire.ForCarer && r.Owed }
+
+// whomToCall names the carer too if one holds old words, since a call to the patient leaves them so.
+func whomToCall(d wire.Delivery) string {
+	told := slices.ContainsFunc(d.Receipts, func(r wire.DeviceState) bool { return r.For != wire.ForCarer && r.Evidence != "" })
+	waiting := slices.ContainsFunc(d.Receipts, func(r wire.DeviceState) bool { return r.For != wire.ForCarer && (r.Owed || r.State == wire.Pending) })
+	switch {
+	case !slices.ContainsFunc(d.Receipts, carerOwed):
+		return "the patient"
+	case told && !waiting && d.Tell == "":
+		return "the carer"
+	}
+	return "the patient and the carer"
 }
 
 func listenerName(label, listener string) string {
