@@ -46,7 +46,7 @@ type FrameType string
 
 // The frame types.
 const (
-	FrameChanges   FrameType = "changes"   // down: ID, Changes, Time, Ledgers, Instance
+	FrameChanges   FrameType = "changes"   // down: ID, Changes, Time, Ledgers, Disputed, Instance
 	FrameHeartbeat FrameType = "heartbeat" // down: Cursor, Time
 	FrameAck       FrameType = "ack"       // down: ID
 	FrameSync      FrameType = "sync"      // up: ID, Cursor
@@ -61,6 +61,9 @@ type Frame struct {
 	Time     time.Time `json:"time,omitzero"` // the relay's clock
 	Receipts []Receipt `json:"receipts,omitempty"`
 	Ledgers  []Ledger  `json:"ledgers,omitempty"`
+	// Disputed lists every topic of which another of the patient's devices holds a
+	// revision that the relay lost. It is on each changes frame that has no More.
+	Disputed []string `json:"disputed,omitempty"`
 	// Instance names a running home: up, the sender's; down, the newest that has used
 	// the token. A device that is sent another's names it as Rival.
 	Instance string `json:"instance,omitempty"`

@@ -160,8 +160,11 @@ func (c *connection) apply(frame wire.Frame, heard reading) (level bool, err err
 				c.commit(v, heard.relay)
 				c.batch = nil
 			}
+			if !frame.More && v.Plan.Sync().Cursor == frame.Cursor {
+				v.Plan.Dispute(frame.Disputed)
+			}
 		}
-		if c.batch == nil && slices.ContainsFunc(v.Plan.Topics(), func(t replica.Topic) bool { return !t.Sound() && !t.Checked }) {
+		if c.batch == nil && slices.ContainsFunc(v.Plan.Topics(), func(t replica.Topic) bool { return !t.Follows() && !t.Checked }) {
 			v.Plan.Restart(false)
 		}
 		c.learn(v, frame)

@@ -41,7 +41,7 @@ func linkNotes(v device.View) []note {
 func doubtNotes(v device.View, t replica.Topic) []note {
 	name := Name(t)
 	switch {
-	case t.Diverged:
+	case t.InDoubt():
 		return []note{unconfirmed(speech.InDoubt.Say(name, speech.Ago(t.Head.WrittenAt, v.Now, v.Zone)))}
 	case !t.Sound():
 		return []note{unconfirmed(speech.Unreadable.Say(name))}

@@ -139,7 +139,7 @@ func (r *Reply) addNotes(carried []replica.Topic) {
 			r.notes = append(r.notes, n)
 		}
 		for _, n := range doubtNotes(r.View, t) {
-			n.unspoken = internal || (t.Diverged && r.Correction(t.ID) != nil)
+			n.unspoken = internal || (t.InDoubt() && r.Correction(t.ID) != nil)
 			r.notes = append(r.notes, n)
 		}
 	}

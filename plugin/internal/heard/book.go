@@ -124,7 +124,7 @@ func (l Listener) shared(t replica.Topic) *wire.Ledger {
 // Learn merges in the relay's ledger of t. It returns false, and does nothing, if
 // that cannot be done yet: words newer than the device's own must not be taken back.
 func (l *Ledger) Learn(theirs wire.Ledger, t replica.Topic) bool {
-	if !t.Spoken() || !t.Sound() || !record.ValidID(theirs.Listener) {
+	if !t.Spoken() || !t.Follows() || !record.ValidID(theirs.Listener) {
 		return false
 	}
 	l.learnBacklog(theirs)

@@ -176,7 +176,7 @@ func (l Listener) Correction(t replica.Topic, now time.Time, zone *time.Location
 	_, alone := l.latest()
 	c = speech.Correction{
 		Topic: t.ID, Current: t.Words(), Author: t.Origin.Author, ChangedAt: t.Origin.At,
-		EndsAt: t.Head.EndsAt, Diverged: t.Diverged, Now: now, Zone: zone,
+		EndsAt: t.Head.EndsAt, Diverged: t.InDoubt(), Now: now, Zone: zone,
 	}
 	for _, s := range l.held(t.ID) {
 		c.Told = append(c.Told, speech.Told{Words: s.Words(), At: s.At, Call: s.Call})

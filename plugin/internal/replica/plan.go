@@ -5,6 +5,7 @@ package replica
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/unsay/unsay/plugin/internal/statelog"
@@ -100,6 +101,16 @@ func (p *Plan) Expire(certain time.Time) {
 	for _, t := range p.Topics() {
 		if !t.Ended && t.Head.StateAt(certain) == record.Ended {
 			t.Ended = true
+			p.topics.Put(t.ID, t)
+		}
+	}
+}
+
+// Dispute marks these topics as disputed, and no others.
+func (p *Plan) Dispute(ids []string) {
+	for _, t := range p.Topics() {
+		if disputed := slices.Contains(ids, t.ID); disputed != t.Disputed {
+			t.Disputed = disputed
 			p.topics.Put(t.ID, t)
 		}
 	}

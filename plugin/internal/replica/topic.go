@@ -53,6 +53,8 @@ type Topic struct {
 	// Fork is the relay's chain, while the device declines to follow it.
 	Fork     *Line `json:"fork,omitempty"`
 	Diverged bool  `json:"diverged,omitempty"`
+	// Disputed means that another of the patient's devices has diverged, so these words may be older than the last.
+	Disputed bool `json:"disputed,omitempty"`
 	// Checked is false if the first release wrote the row. It may have doubted what this one can read.
 	Checked bool `json:"checked,omitempty"`
 	// Passed holds the JWS hashes of replaced words whose replacement the relay
@@ -66,8 +68,14 @@ func (t Topic) Held() bool { return t.Head.Version > 0 }
 // Spoken reports whether the topic has words meant for the listener.
 func (t Topic) Spoken() bool { return t.Head.Audience == record.User }
 
-// Sound reports whether the device's words are the relay's, as of the last sync.
-func (t Topic) Sound() bool { return !t.Unreadable && t.Fork == nil }
+// Follows reports whether the device's words are the relay's, as of the last sync.
+func (t Topic) Follows() bool { return !t.Unreadable && t.Fork == nil }
+
+// Sound reports whether the device's words are the relay's, and nothing casts doubt on those.
+func (t Topic) Sound() bool { return t.Follows() && !t.Disputed }
+
+// InDoubt reports whether the relay has lost a revision, and waits for an author to say what applies.
+func (t Topic) InDoubt() bool { return t.Diverged || t.Disputed }
 
 // Words returns the present words and their state.
 func (t Topic) Words() speech.Words {

@@ -14,14 +14,18 @@ import (
 const ledgerBytes = 256 << 10
 
 // withLedgers returns the frames that stand for the last page of an answer: that page,
-// with any ledgers that the stream lacks, and more pages if they need them.
+// with any ledgers that the stream lacks, more pages if they need them, and the disputes.
 func (s *stream) withLedgers(frame wire.Frame, seen store.Sighting, all bool) ([]wire.Frame, error) {
-	if !s.feed.Has(wire.FeatureTellings) || !all && seen.Told == s.told {
+	if !s.feed.Has(wire.FeatureTellings) || !all && seen.Told == s.told && len(s.disputed) == 0 {
 		return []wire.Frame{frame}, nil
 	}
 	ctx, cancel := context.WithTimeout(s.hub.life, storeTimeout)
 	defer cancel()
 	ledgers, instance, err := s.hub.store.Ledgers(ctx, s.feed, all)
+	if err != nil {
+		return nil, err
+	}
+	disputed, err := s.hub.store.Disputed(ctx, s.feed)
 	if err != nil {
 		return nil, err
 	}
@@ -39,6 +43,7 @@ func (s *stream) withLedgers(frame wire.Frame, seen store.Sighting, all bool) ([
 		last := &frames[len(frames)-1]
 		last.Ledgers, size = append(last.Ledgers, l), size+len(data)
 	}
+	frames[len(frames)-1].Disputed = disputed
 	return frames, nil
 }
 

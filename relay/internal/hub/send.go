@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -134,6 +135,8 @@ func (s *stream) do(w *work) error {
 			return err
 		}
 	}
+	// A dispute can end with any write or revocation, which only a read shows.
+	w.check = w.check || len(s.disputed) > 0 && len(w.syncs) == 0 && (w.heartbeat || len(w.updates) > 0)
 	// A check may be for a revocation, so it goes before any update.
 	for !w.check && len(w.updates) > 0 {
 		if err := s.push(w); err != nil {
@@ -206,6 +209,9 @@ func (s *stream) catchUp(w *work, since wire.Cursor, sync *syncRequest) error {
 			return errRewritten
 		}
 		news := page.Cursor != since || seen.Told != s.told && s.feed.Has(wire.FeatureTellings)
+		if last := frames[len(frames)-1]; !page.More {
+			news, s.disputed = news || !slices.Equal(s.disputed, last.Disputed), last.Disputed
+		}
 		s.moveTo(seen.End)
 		if sync != nil && !page.More {
 			frames[len(frames)-1].ID = sync.id

@@ -32,6 +32,7 @@ type stream struct {
 
 	pace     *rate.Limiter // of frames other than receipts; made when the first one comes
 	instance string        // what was last stored of it; for whoever is storing receipts
+	disputed []string      // as last sent; the sender's alone
 
 	mu             sync.Mutex
 	at             wire.Position // where the frames sent so far end; only the sender changes it

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -126,4 +127,23 @@ func (s *Store) Divergences(ctx context.Context, patient string) (map[string][]w
 		slices.SortFunc(list, func(a, b wire.Divergence) int { return cmp.Compare(a.Device, b.Device) })
 	}
 	return out, nil
+}
+
+// Disputed returns the topics on which a live device other than f's has diverged, sorted.
+func (s *Store) Disputed(ctx context.Context, f *Feed) (topics []string, err error) {
+	key := f.space.diverged()
+	stored, err := s.getAll(ctx, key)
+	if err != nil || len(stored) == 0 {
+		return nil, err
+	}
+	devices, err := s.getAll(ctx, f.space.devices())
+	others := slices.DeleteFunc(s.openHousehold(f.space, devices), func(d ledger.Device) bool { return d.Revoked || d.ID == f.member })
+	for field, sealed := range stored {
+		plain, _ := s.keys.Open(slot(key, field), sealed)
+		held, unreadable := record.Decode(string(plain))
+		if unreadable == nil && slices.ContainsFunc(others, func(d ledger.Device) bool { return strings.Contains(field, ":"+d.ID+":") }) {
+			topics = append(topics, held.Topic)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(topics))), err
 }

@@ -188,6 +188,7 @@ func (s *Store) putReceipts(ctx context.Context, f *Feed, receipts []wire.Receip
 			// A lone device with one folder has just said all that it would be told.
 			news = news || len(in.household) > 1 || in.copied || t.record.seeded && len(t.record.Open) > 0
 		}
+		news = news || t.divergence.was != t.divergence.now && len(in.household) > 1
 		if err := s.recordDivergence(ctx, &c, f, name, &t.divergence); err != nil {
 			return err
 		}

@@ -143,7 +143,7 @@ func tooOld(d *device.Device, uri record.URI) (old bool) {
 	_ = d.View(func(v device.View) {
 		t := v.Plan.Topic(uri.Topic)
 		_, kept := v.Plan.Replaced(uri.Topic, uri.Version)
-		old = !kept && t.Sound() && uri.Version < t.Head.Version
+		old = !kept && t.Follows() && uri.Version < t.Head.Version
 	})
 	return old
 }
