@@ -27,9 +27,14 @@ type Ledger struct {
 	servings  *statelog.Table[[]Serving]    // by listener/topic, oldest first
 	books     *statelog.Table[book]         // by listener/topic
 	backlogs  *statelog.Table[wire.Backlog] // by topic
+	replies   *statelog.Table[replyRow]     // each listener's last
 	listeners *statelog.Table[listenerRow]
 	asked     *statelog.Table[askedRow] // by listener
 	named     map[string]wire.Mark      // this process's last serving, by listener/topic
+}
+
+type replyRow struct {
+	Topics []string `json:"topics,omitempty"`
 }
 
 type listenerRow struct {
@@ -48,6 +53,7 @@ func NewLedger(l *statelog.Log) *Ledger {
 		books:     statelog.NewTable[book](l, statelog.Later+"books"),
 		backlogs:  statelog.NewTable[wire.Backlog](l, statelog.Later+"backlogs"),
 		asked:     statelog.NewTable[askedRow](l, statelog.Later+"asked"),
+		replies:   statelog.NewTable[replyRow](l, statelog.Later+"replies"),
 		named:     map[string]wire.Mark{},
 	}
 }
@@ -170,7 +176,7 @@ func (l Listener) Correction(t replica.Topic, now time.Time, zone *time.Location
 	_, alone := l.latest()
 	c = speech.Correction{
 		Topic: t.ID, Current: t.Words(), Author: t.Origin.Author, ChangedAt: t.Origin.At,
-		EndsAt: t.Head.EndsAt, Diverged: t.Diverged, Now: now, Zone: zone,
+		EndsAt: t.Head.EndsAt, Diverged: t.InDoubt(), Now: now, Zone: zone,
 	}
 	for _, s := range l.held(t.ID) {
 		c.Told = append(c.Told, speech.Told{Words: s.Words(), At: s.At, Call: s.Call})
@@ -180,6 +186,16 @@ func (l Listener) Correction(t replica.Topic, now time.Time, zone *time.Location
 		}
 	}
 	return c, newest
+}
+
+// LastReply returns the topics of the last reply that carried words, in the order said.
+func (l Listener) LastReply() []string { return l.ledger.replies.Get(l.Name).Topics }
+
+func topicIDs(topics []replica.Topic) (ids []string) {
+	for _, t := range topics {
+		ids = append(ids, t.ID)
+	}
+	return ids
 }
 
 // Serve durably records that a reply is about to carry these topics' words, and
@@ -196,9 +212,15 @@ func (l Listener) Serve(topics []replica.Topic, warns bool, now time.Time) (id s
 		}
 		s.Run, s.N = l.nextName(t.ID)
 		for _, o := range books[i].Learnt {
-			s.Knew = s.Knew.Merge(wire.Mark{Run: o.Run, N: o.N})
+			name := wire.Mark{Run: o.Run, N: o.N}
+			if s.Knew = s.Knew.Merge(name); o.mayBePlaying(now) && o.outdated(t) {
+				s.Overlaps = append(s.Overlaps, name)
+			}
 		}
 		l.save(t.ID, withServing(before[i], s), books[i].Learnt)
+	}
+	if ids := topicIDs(topics); len(ids) > 0 && !slices.Equal(ids, l.LastReply()) {
+		l.ledger.replies.Put(l.Name, replyRow{ids})
 	}
 	if warns {
 		l.ledger.listeners.Put(l.Name, listenerRow{Gap: true, Warning: id})

@@ -72,6 +72,7 @@ declare namespace Wire {
   interface Claims {
     acceptWording?: boolean;
     action: "set" | "withdraw";
+    also?: Array<string>;
     audience: "user" | "assistant";
     endsAt?: string;
     iat: number;
@@ -128,6 +129,7 @@ declare namespace Wire {
   interface Draft {
     acceptWording?: boolean;
     action?: string;
+    also?: Array<string>;
     audience?: string;
     confirm?: boolean;
     endsAt?: string;
@@ -359,6 +361,7 @@ declare namespace Wire {
   }
   interface Revision {
     action: "set" | "withdraw" | "";
+    also?: Array<string>;
     audience: "user" | "assistant" | "";
     author: string;
     authorId: string;

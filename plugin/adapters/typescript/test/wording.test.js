@@ -27,6 +27,11 @@ async function sayADoseAndChangeIt(t, patient) {
 }
 
 describe('the words', { concurrency: 4, timeout: 300_000 }, () => {
+  it('reach the voice in their spoken form, and captions and the model as written', async (t) => {
+    const said = await sayADoseAndChangeIt(t, await admit());
+    assert.deepEqual(said.map(({ text }) => text.match(/milligrams/g)?.length), [1, 2]);
+  });
+
   it('are spoken verbatim when the plugin gives no spoken form', async (t) => {
     const patient = await admit();
     const { command } = patient.options;
@@ -44,5 +49,14 @@ describe('the words', { concurrency: 4, timeout: 300_000 }, () => {
     assertRetracts(said[1].text, PARTIAL, FULL);
     assert.ok(reply && /\n\n.*topic/s.test(text), text);
     await patient.sees('weight_bearing', 'played');
+  });
+
+  it('of an announcement are spoken to a listener who never asked', async (t) => {
+    const patient = await admit();
+    const { unsay, said } = await start(t, patient);
+    await unsay.beginConversation();
+    await patient.publish('weight_bearing', FULL, '--tell=now');
+    await patient.sees('weight_bearing', 'played');
+    assert.deepEqual(said.map(({ text }) => [text.includes(FULL), text.includes(PARTIAL)]), [[true, false]]);
   });
 });
