@@ -22,11 +22,12 @@ type cli struct {
 	LogLevel slog.Level       `help:"The least important log lines to keep: debug, info, warn or error." default:"info" placeholder:"LEVEL"`
 	Version  kong.VersionFlag `help:"Print the version." env:"-"`
 
-	Serve     serveCmd   `cmd:"" help:"Run the relay."`
-	Invite    inviteCmd  `cmd:"" help:"Print an invite for an admin. It needs only the key file, so it works beside a running relay."`
-	Backup    backupCmd  `cmd:"" help:"Copy the store to a file, without its key. It works beside a running relay."`
-	Restore   restoreCmd `cmd:"" help:"Fill a store, of either kind, from a backup."`
-	RotateKey rotateCmd  `cmd:"" help:"Reseal the store with a new key. Relays on Redis can keep running."`
+	Serve     serveCmd     `cmd:"" help:"Run the relay."`
+	Invite    inviteCmd    `cmd:"" help:"Print an invite for an admin. It needs only the key file, so it works beside a running relay."`
+	Backup    backupCmd    `cmd:"" help:"Copy the store to a file, without its key. It works beside a running relay."`
+	Restore   restoreCmd   `cmd:"" help:"Fill a store, of either kind, from a backup."`
+	RotateKey rotateCmd    `cmd:"" help:"Reseal the store with a new key. Relays on Redis can keep running."`
+	AlertTest alertTestCmd `cmd:"" help:"Send a test message to each --alert, and say which accepted it."`
 }
 
 // app is what every command runs with. Results go to out, and notes for a person to notes.
@@ -58,7 +59,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 0
 	}
 	if err != nil {
-		fmt.Fprintf(stderr, "unsay-relay: %v\nRun unsay-relay --help for the commands and their flags.\n", err)
+		fmt.Fprintf(stderr, "unsay-relay: %v\nRun unsay-relay --help for the commands and their flags.\n", withoutURLs(err, args))
 		return 2
 	}
 	log := slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: c.LogLevel}))
@@ -67,6 +68,17 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 1
 	}
 	return 0
+}
+
+// withoutURLs keeps a slip, such as a space for an =, from putting a target or a password in a log.
+func withoutURLs(err error, args []string) string {
+	text := err.Error()
+	for _, arg := range args {
+		if strings.Contains(arg, "://") || strings.Contains(arg, "mailto:") {
+			text = strings.ReplaceAll(text, "unexpected argument "+arg, "unexpected argument: a URL with no flag before it, or with a space where an = belongs")
+		}
+	}
+	return text
 }
 
 // baseURL is the address at which members reach the relay, with no trailing slash.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/unsay/unsay/internal/clock"
 	"github.com/unsay/unsay/relay/internal/access"
+	"github.com/unsay/unsay/relay/internal/alert"
 	"github.com/unsay/unsay/relay/internal/api"
 	"github.com/unsay/unsay/relay/internal/care"
 	"github.com/unsay/unsay/relay/internal/front"
@@ -24,7 +25,7 @@ import (
 
 type serveCmd struct {
 	Listen       string        `default:"127.0.0.1:8080" placeholder:"ADDR" help:"The address to listen on (default ${default}). Port 0 picks a free one."`
-	PublicURL    baseURL       `placeholder:"URL" help:"The relay's address in invites. The default is the one that the inviter used."`
+	PublicURL    baseURL       `placeholder:"URL" help:"The relay's address in invites and alerts. The default is the one that the inviter used, or for alerts the one listened on."`
 	TrustProxy   []string      `placeholder:"CIDR" help:"Addresses or networks of proxies whose X-Forwarded-For and X-Forwarded-Proto are believed."`
 	OverdueAfter time.Duration `default:"15m" help:"How long a change may go undelivered before someone should telephone."`
 	WriteRate    float64       `default:"50" help:"Writes a second for each member, on each node."`
@@ -36,6 +37,7 @@ type serveCmd struct {
 	MaxConnections int           `default:"50000" help:"Connections to this node. Devices' streams may take nine tenths of them."`
 	DrainDelay     time.Duration `default:"0s" help:"How long to go on serving after SIGTERM, with /readyz failing, so that a load balancer can move away."`
 	MetricsListen  string        `placeholder:"ADDR" help:"Serve Prometheus metrics at this address, with no authentication."`
+	alertFlags
 	storeFlags
 }
 
@@ -74,6 +76,10 @@ func (c *serveCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	plan, err := c.plan()
+	if err != nil {
+		return err
+	}
 	var secure *tls.Config
 	if c.TLSCert+c.TLSKey != "" {
 		if secure, err = front.TLS(c.TLSCert, c.TLSKey, a.log); err != nil {
@@ -98,10 +104,15 @@ func (c *serveCmd) Run(a *app) error {
 
 	st := store.New(backend, keys)
 	streams := hub.New(st, a.log)
+	service := &care.Service{Store: st, OverdueAfter: c.OverdueAfter}
+	alerts := alert.New(alert.Config{
+		Plan: plan, Store: st, Due: service.Due, Log: a.log, Link: c.alertLink(a, plan, limited.Addr().(*net.TCPAddr)), Alone: c.Redis == "",
+	})
 	// The hub outlives the server, so that the last writes still reach devices.
 	hubCtx, stopHub := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { streams.Run(hubCtx) })
+	running.Go(func() { alerts.Run(hubCtx) })
 	running.Go(func() {
 		clock.Watch(hubCtx, func(by time.Duration) {
 			a.log.Error("this machine's clock has jumped; if it ran ahead, devices may have ended instructions early, and re-confirming them puts that right", "by", by.String())
@@ -113,7 +124,7 @@ func (c *serveCmd) Run(a *app) error {
 	servers, ctx := errgroup.WithContext(a.ctx)
 	handler := front.Guard(ctx, limited, streams.Count, api.New(api.Config{
 		Store: st, Hub: streams, Keys: keys, Log: a.log, PublicURL: string(c.PublicURL), Proxies: proxies,
-		Care: &care.Service{Store: st, OverdueAfter: c.OverdueAfter}, WriteRate: c.WriteRate, WriteBurst: c.WriteBurst,
+		Care: service, Alerts: alerts, WriteRate: c.WriteRate, WriteBurst: c.WriteBurst,
 	}))
 	if measures != nil {
 		listener, err := net.Listen("tcp", c.MetricsListen)
@@ -122,6 +133,7 @@ func (c *serveCmd) Run(a *app) error {
 		}
 		handler = measures.Handler(handler)
 		addReadings(measures, st, streams, limited)
+		alerts.Measure(measures)
 		servers.Go(func() error { return front.Serve(ctx, listener, measures.Page(), c.DrainDelay, a.log) })
 		a.log.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
 	}

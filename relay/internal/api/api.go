@@ -17,6 +17,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/unsay/unsay/relay/internal/access"
+	"github.com/unsay/unsay/relay/internal/alert"
 	"github.com/unsay/unsay/relay/internal/cache"
 	"github.com/unsay/unsay/relay/internal/care"
 	"github.com/unsay/unsay/relay/internal/console"
@@ -34,6 +35,8 @@ type Config struct {
 	Hub   *hub.Hub
 	Keys  *seal.Keyring
 	Log   *slog.Logger
+
+	Alerts *alert.Alerter
 
 	// PublicURL is the relay's address in invites. Empty means the one that the inviter used.
 	PublicURL  string

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unsay/unsay/relay/internal/alert"
 	"github.com/unsay/unsay/relay/internal/care"
 	"github.com/unsay/unsay/relay/internal/hub"
 	"github.com/unsay/unsay/relay/internal/store"
@@ -39,6 +40,7 @@ func start(t *testing.T, options ...func(*Config)) *relay {
 func startNode(w *storetest.World, options ...func(*Config)) *relay {
 	log, st := slog.New(slog.DiscardHandler), store.New(w.Backend, w.Keys)
 	cfg := Config{Store: st, Care: &care.Service{Store: st, OverdueAfter: 15 * time.Minute}, Hub: hub.New(st, log), Keys: w.Keys, Log: log, WriteRate: 1e6, WriteBurst: 1e6}
+	cfg.Alerts = alert.New(alert.Config{Store: st})
 	for _, option := range options {
 		option(&cfg)
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -43,14 +44,22 @@ func New() *Metrics {
 	}
 }
 
-// Gauge adds a number that is read at each scrape.
-func (m *Metrics) Gauge(name, help string, read func() int) {
-	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
+// Gauge adds a number that is read at each scrape. labels are names and values in turn.
+func (m *Metrics) Gauge(name, help string, read func() int, labels ...string) {
+	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: pairs(labels)}, func() float64 { return float64(read()) })
 }
 
 // Counter adds a number that only grows.
-func (m *Metrics) Counter(name, help string, read func() int) {
-	promauto.With(m.registry).NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
+func (m *Metrics) Counter(name, help string, read func() int, labels ...string) {
+	promauto.With(m.registry).NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help, ConstLabels: pairs(labels)}, func() float64 { return float64(read()) })
+}
+
+func pairs(labels []string) prometheus.Labels {
+	all := prometheus.Labels{}
+	for pair := range slices.Chunk(labels, 2) {
+		all[pair[0]] = pair[1]
+	}
+	return all
 }
 
 // Page serves GET /metrics.

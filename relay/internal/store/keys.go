@@ -18,6 +18,7 @@ import (
 //	unsay:{directory}:invites     hash  used invite -> M
 //	unsay:{directory}:grants:M    hash  P -> *patient id
 //	unsay:{directory}:patients    zset  every P
+//	unsay:{directory}:alerts      hash  leases -> *which node sends to each target
 //
 //	unsay:{P}:state               hash  patient -> *patient; erased -> 1; all, spoken -> point;
 //	                                    m:M -> proof of a grant, "ungranted" or "revoked";
