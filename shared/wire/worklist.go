@@ -52,6 +52,7 @@ type WorklistItem struct {
 	Hash    record.Hash    `json:"hash,omitempty" doc:"What handled takes."`
 	State   record.State   `json:"state,omitempty" enum:"active,ended,withdrawn" doc:"Absent if the relay cannot read the present words."`
 	Text    string         `json:"text,omitempty" doc:"The present words. Those of an instruction that has ended no longer apply."`
+	EndsAt  time.Time      `json:"endsAt,omitzero" required:"false" doc:"Their end date, which a recorded call counts as passing on."`
 	Author  string         `json:"author,omitempty"`
 	Held    []HeldWords    `json:"held,omitempty" doc:"Other words that someone may still hold."`
 	Detail  string         `json:"detail,omitempty" doc:"What is wrong and what to do, if a call alone does not put it right."`

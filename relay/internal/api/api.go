@@ -76,6 +76,7 @@ func New(cfg Config) *API {
 	a.addJoinRoutes()
 	a.addMemberRoutes()
 	a.addPatientRoutes()
+	a.addDirectoryRoute()
 	a.addPlanRoutes()
 	a.addPublishRoute()
 	a.addPreviewRoute()

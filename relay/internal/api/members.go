@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/shared/wire"
@@ -14,13 +15,42 @@ func (a *API) addMemberRoutes() {
 	route(a, endpoint{pattern: "GET /v1/audit", id: "audit", summary: "Writes, refusals and membership changes, newest first", roles: admins}, a.audit)
 }
 
-func (a *API) members(ctx context.Context, c *caller, in *PageParam) (wire.Page[wire.Member], error) {
-	members, next, err := a.Store.Members(ctx, c.Member, in.Page)
+func (a *API) members(ctx context.Context, c *caller, in *struct {
+	PageParam
+	Patient string   `query:"patient" doc:"Only this patient's devices and, for an admin, authors. Each then lists no other patient."`
+	Staff   bool     `query:"staff" doc:"For admins: only admins and authors."`
+	IDs     []string `query:"id" maxItems:"200" doc:"For admins: only these members."`
+}) (page wire.Page[wire.Member], err error) {
+	var members []store.Member
+	var next string
+	switch forAdmins := in.Staff || len(in.IDs) > 0; {
+	case forAdmins && c.Role != wire.Admin:
+		return page, refuse(codeForbidden, "", "Only an admin can list members by staff or id.")
+	case forAdmins && in.Patient != "", in.Staff && len(in.IDs) > 0:
+		return page, invalid("patient", "or staff or id may be given, but only one of them")
+	case in.Patient != "":
+		return a.team(ctx, c, in.Patient)
+	case in.Staff:
+		members, next, err = gather(in.Page, func(page string) ([]store.Member, string, error) { return a.Store.Members(ctx, c.Member, page) })
+		members = slices.DeleteFunc(members, func(m store.Member) bool { return m.Role == wire.Device })
+	case len(in.IDs) > 0:
+		members, err = a.Store.MembersByID(ctx, in.IDs)
+	default:
+		members, next, err = a.Store.Members(ctx, c.Member, in.Page)
+	}
 	if err != nil {
-		return wire.Page[wire.Member]{}, err
+		return page, err
 	}
 	described, err := a.Store.Describe(ctx, members...)
 	return pageOf(described, next), err
+}
+
+func (a *API) team(ctx context.Context, c *caller, patient string) (wire.Page[wire.Member], error) {
+	if _, err := a.patient(ctx, c, patient); err != nil {
+		return wire.Page[wire.Member]{}, err
+	}
+	team, err := a.Store.Team(ctx, patient)
+	return pageOf(slices.DeleteFunc(team, func(m wire.Member) bool { return c.Role != wire.Admin && m.Role != wire.Device }), ""), err
 }
 
 func (a *API) changeMember(ctx context.Context, c *caller, in *struct{ Body wire.MemberChange }) (wire.Member, error) {

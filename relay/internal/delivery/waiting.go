@@ -18,6 +18,7 @@ func (t Topic) Waiting(now time.Time, limit time.Duration) (item wire.WorklistIt
 	item.Topic, item.Title, item.Version, item.Hash = t.ID, t.Current.Title, t.Current.Version, t.Current.Hash
 	if t.Current.Raw != "" {
 		item.State, item.Text, item.Author = t.Current.StateAt(now), t.Current.Text, t.Origin.Author
+		item.EndsAt = t.Current.EndsAt
 	}
 	item.Held, item.Detail = m.held(), m.detail()
 	if t.damaged() {

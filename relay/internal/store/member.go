@@ -159,10 +159,7 @@ func (s *Store) Describe(ctx context.Context, members ...Member) ([]wire.Member,
 			patients = append(patients, id)
 		}
 		slices.Sort(patients)
-		out[i] = wire.Member{
-			ID: m.ID, Role: m.Role, Label: m.Label, Patients: patients, Internal: m.Internal, For: m.For,
-			PublicKey: m.PublicKey, JoinedAt: m.JoinedAt, RevokedAt: m.RevokedAt,
-		}
+		out[i] = m.describe(patients)
 	}
 	return out, nil
 }
