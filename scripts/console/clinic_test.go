@@ -73,7 +73,7 @@ func (c *clinic) enrol(link string) *tab {
 	b := newTab(c.t)
 	b.open(link)
 	b.click("Enrol this browser")
-	b.seeIn("h1", "Patients")
+	b.seeIn("h1", "Worklist")
 	return b
 }
 
@@ -81,7 +81,7 @@ func (c *clinic) enrol(link string) *tab {
 func (c *clinic) physio() *tab {
 	c.t.Helper()
 	b := c.enrol(c.link(c.AuthorInvite("Your physio", patientID)))
-	b.click(rig.PatientName)
+	b.visit("patients/" + patientID)
 	b.seeIn("h1", "Care plan")
 	return b
 }

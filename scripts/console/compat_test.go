@@ -26,6 +26,7 @@ func TestCompatAKeyThatTheReleasedConsoleSavedStillSigns(t *testing.T) {
 	c.relay.Binary = nil
 	rigtest.Check(t, c.relay.Restart())
 	b.open(c.url + "/")
+	b.click("Patients")
 	b.click(rig.PatientName)
 	b.rewrite(full)
 	if got := c.history(weight)[0]; got.Text != full || got.Author != physio.Label {

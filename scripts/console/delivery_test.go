@@ -74,8 +74,8 @@ func TestASwitchedOffDeviceIsOverdueUntilItIsBackAndHasCorrected(t *testing.T) {
 	b.click("I told them myself")
 	b.seeIn("dialog", "can still give earlier words")
 	b.click("Cancel")
-	b.click("Patients")
-	b.seeIn(".overdue", rig.PatientName, "Weight bearing", "not received")
+	b.click("Worklist")
+	b.seeIn(".worklist", rig.PatientName, "Weight bearing", "Not corrected yet")
 	b.click(rig.PatientName)
 
 	host.Restart()
@@ -85,8 +85,8 @@ func TestASwitchedOffDeviceIsOverdueUntilItIsBackAndHasCorrected(t *testing.T) {
 	}
 	b.seeIn(card(weight), "Given to the assistant")
 	b.lacks("Overdue")
-	b.click("Patients")
-	b.see("Nothing overdue")
+	b.click("Worklist")
+	b.see("Nobody is waiting")
 	b.lacks("telephone")
 }
 
@@ -137,6 +137,10 @@ func TestDivergenceShowsBothWordingsAndIsResolved(t *testing.T) {
 
 	b.seeIn(card(weight), "Device disagrees", "Overdue", "Kitchen speaker has this", none, "The relay has this", partial)
 	b.inspect("plan-diverged")
+	b.click("Worklist")
+	b.seeIn(".worklist", "Device disagrees", "Publish the right ones", none, "The relay has "+partial)
+	b.lacks("I told them myself")
+	b.click("Open the plan")
 	b.click("Print")
 	b.seeIn(".sheet", "cannot be confirmed")
 	b.lacks(partial, none)

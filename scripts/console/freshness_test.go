@@ -91,7 +91,7 @@ func TestEveryPageThatShowsTheRelaysStateAgesAndRecovers(t *testing.T) {
 	b.click("Become an author")
 	b.see("New instruction")
 	for _, page := range [][2]string{
-		{"", "Patients"}, {"people", "Admins"}, {"patients/ada/people", "Devices and authors"}, {"patients/ada/print", "Follow these"},
+		{"", "Worklist"}, {"patients", "Patients"}, {"patients/ada/callbacks", "Requests for a call"}, {"people", "Admins"}, {"patients/ada/people", "Devices and authors"}, {"patients/ada/print", "Follow these"},
 		{"patients/ada/topics/" + weight, "History:"}, {"patients/ada/topics/" + weight + "/edit", "Anyone who asks afresh"},
 	} {
 		b.visit(page[0])

@@ -9,7 +9,6 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/unsay/unsay/scripts/internal/rig"
 	"github.com/unsay/unsay/scripts/internal/rig/rigtest"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -38,7 +37,7 @@ func TestAnInviteEnrolsOneBrowserOnAClickWithAKeyThatCannotBeRead(t *testing.T) 
 	}
 
 	b.click("Enrol this browser")
-	b.see(rig.PatientName)
+	b.seeIn("h1", "Worklist")
 	if address := eval[string](b, `return location.href`); address != c.url+"/#/" {
 		t.Errorf("the address is %s", address)
 	}
@@ -53,7 +52,7 @@ func TestAnInviteEnrolsOneBrowserOnAClickWithAKeyThatCannotBeRead(t *testing.T) 
 
 	b.open(link)
 	b.click("Enrol this browser")
-	b.see(rig.PatientName)
+	b.seeIn("h1", "Worklist")
 	other := newTab(t)
 	other.open(link)
 	other.click("Enrol this browser")
@@ -90,7 +89,7 @@ func TestAJoinWhoseAnswerIsLostCanBeRepeated(t *testing.T) {
 	c.meddle(nil)
 	b.open(link)
 	b.click("Enrol this browser")
-	b.see(rig.PatientName)
+	b.seeIn("h1", "Worklist")
 }
 
 func TestAnInviteThatThisBrowserCannotUseStaysUnused(t *testing.T) {
@@ -122,7 +121,7 @@ func TestAnInviteThatThisBrowserCannotUseStaysUnused(t *testing.T) {
 		t.Error("a second author displaced the first unasked")
 	}
 	physio.click("Use this invite anyway")
-	physio.seeIn("h1", "Patients")
+	physio.seeIn("h1", "Worklist")
 	physio.click("This browser")
 	physio.see("Your nurse")
 	physio.lacks("Your physio")

@@ -13,6 +13,7 @@ import (
 func TestAnAdminGoesFromANewPatientToPublishingToErasing(t *testing.T) {
 	c := newClinic(t)
 	b := c.admin()
+	b.click("Patients")
 	b.click("Add a patient")
 	b.fill("Full name", "Ben Sample (fictional)")
 	b.fill("Date of birth", "03/04/1950")
@@ -50,7 +51,7 @@ func TestAnAdminGoesFromANewPatientToPublishingToErasing(t *testing.T) {
 	rigtest.Check(t, rig.Join(home, c.direct(b.value("Invite link"))))
 	b.click("Done")
 	b.click("Grant to an author")
-	eval[bool](b, `doc.querySelector("select").value = args[0]; return true`, c.surgeon.ID)
+	b.until("the authors", `const select = doc.querySelector("select"); select.value = args[0]; return !!select.value`, c.surgeon.ID)
 	b.click("Grant access")
 	b.see("Bedroom speaker Carer’s device", "Remove Your surgeon")
 	b.inspect("patient-people")
@@ -114,7 +115,7 @@ func TestRevokingShutsOutADeviceAndAnAuthorWhoIsToldWhy(t *testing.T) {
 	physio.inspect("revoked")
 }
 
-func TestPatientsWhoNeedSomethingComeFirst(t *testing.T) {
+func TestPatientsWithReviewsDueComeFirstAndAnyoneCanBeFound(t *testing.T) {
 	c := newClinic(t, "--overdue-after", "1s")
 	for id, name := range map[string]string{"abe": "Abe Placeholder (fictional)", "zoe": "Zoe Specimen (fictional)"} {
 		rigtest.Must(c.Admin.AddPatient(t.Context(), wire.Patient{ID: id, Name: name, Timezone: "Europe/London", Born: "1951-07-19"}))(t)
@@ -123,9 +124,43 @@ func TestPatientsWhoNeedSomethingComeFirst(t *testing.T) {
 	c.publish(weight, partial, rig.StaleAfter(time.Now().Add(-time.Hour)))
 	rigtest.Must(c.surgeon.Handled(t.Context(), patientID, weight, wire.HandledRequest{}))(t)
 	b := c.admin()
-	b.seeIn("h2, .name", "Overdue: telephone these patients Zoe Specimen (fictional) Reviews due "+rig.PatientName+" Nothing overdue Abe Placeholder")
+	b.click("Patients")
+	b.seeIn("h2, .name", "Reviews due "+rig.PatientName+" No review due Abe Placeholder (fictional) Zoe Specimen")
 	b.inspect("patients")
 	b.fill("Find by name", "abe pl")
-	b.see("Abe Placeholder", "Zoe Specimen")
-	b.lacks(rig.PatientName)
+	b.see("1 patient.", "Abe Placeholder")
+	b.lacks(rig.PatientName, "Zoe Specimen")
+}
+
+func TestAPatientsDetailsAreEnteredChangedAndDialled(t *testing.T) {
+	c := newClinic(t)
+	b := c.admin()
+	b.click("Patients")
+	b.click("Add a patient")
+	b.fill("Full name", "Ben Sample (fictional)")
+	b.fill("ID", "ben")
+	b.fill("Telephone", "ask his son")
+	b.click("Add this patient")
+	b.seeIn("dialog", "“Telephone” must be one number")
+	b.fill("Telephone", "+44 20 7946 0123")
+	b.click("Add this patient")
+	b.wantLink(".banner", "tel:+442079460123")
+
+	b.click("Edit details")
+	b.inspect("edit-details")
+	renamed := "Benjamin Sample (fictional)"
+	rigtest.Must(c.Admin.EditPatient(t.Context(), "ben", wire.PatientEdit{Name: &renamed}))(t)
+	b.fill("Telephone", "(020) 7946-0456")
+	b.fill("Date of birth", "3 Apr 1950")
+	eval[bool](b, `doc.querySelector("select").value = "Asia/Tokyo"; return true`)
+	b.click("Save details")
+	b.wantLink(".banner", "tel:02079460456")
+	want := wire.Patient{ID: "ben", Name: renamed, Born: "1950-04-03", Timezone: "Asia/Tokyo", Phone: "(020) 7946-0456"}
+	if got := rigtest.Must(c.Admin.Plan(t.Context(), "ben"))(t).Patient; got != want {
+		t.Errorf("the relay holds %+v", got)
+	}
+	b.click("Edit details")
+	b.fill("Telephone", " ")
+	b.click("Save details")
+	b.lose("7946")
 }

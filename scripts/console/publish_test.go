@@ -268,6 +268,7 @@ func TestMarkupStaysTextEverywhere(t *testing.T) {
 			t.Fatalf("%d elements were made of users' text on the page with %q", n, want)
 		}
 	}
+	b.click("Patients")
 	b.click("Add a patient")
 	b.fill("Full name", "Name "+markup)
 	b.fill("ID", "mallory")
@@ -299,7 +300,9 @@ func TestMarkupStaysTextEverywhere(t *testing.T) {
 	b.click("Sign and publish")
 	plain("is published", "Overdue")
 	b.click("Patients")
-	plain("Overdue: telephone these patients")
+	plain("1 change overdue")
+	b.click("Worklist")
+	plain("Words " + markup)
 	b.click("Name ")
 	b.click("I told them myself")
 	b.fill("Note", "Note "+markup)

@@ -179,6 +179,12 @@ func (b *tab) value(label string) string {
 	return eval[string](b, control+`return control.control.value`, label)
 }
 
+// wantLink waits until what css selects holds a link to this address.
+func (b *tab) wantLink(css, address string) {
+	b.t.Helper()
+	b.until("a link to "+address, `return [...doc.querySelectorAll(args[0] + " a")].some((a) => a.href === args[1])`, css, address)
+}
+
 // inspect runs axe-core on the page as it stands, at desktop width in light colours
 // and at the narrowest phone width in dark ones, and checks that nothing spills sideways.
 func (b *tab) inspect(name string) {

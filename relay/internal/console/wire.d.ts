@@ -275,6 +275,10 @@ declare namespace Wire {
     items: Array<Member>;
     next?: string;
   }
+  interface PagePatient {
+    items: Array<Patient>;
+    next?: string;
+  }
   interface PagePatientSummary {
     items: Array<PatientSummary>;
     next?: string;
@@ -432,6 +436,7 @@ declare namespace Wire {
     callback?: Callback;
     detail?: string;
     dueAt: string;
+    endsAt?: string;
     hash?: string;
     held?: Array<HeldWords>;
     reason: "urgent" | "callback" | "unreadable" | "diverged" | "owed" | "not_received" | "not_told" | "no_device";

@@ -1,4 +1,5 @@
 // Calls the relay. A refusal is a Refusal; any other error means that its answer is not known.
+import { byName } from "./format.js";
 
 /** Where the relay is, with any path prefix that a proxy adds. */
 export const root = new URL("../", import.meta.url);
@@ -75,19 +76,29 @@ export class Client {
     return this.send("POST", path, body);
   }
 
+  /** @template T @param {string} path @param {Record<string, string>} query @returns {Promise<Wire.Page<T>>} */
+  page(path, query) {
+    return this.get(`${path}?${new URLSearchParams(query)}`);
+  }
+
   /**
-   * Follows a route's pages to the end.
+   * Follows a route's pages to the end. Nothing that grows with the clinic may be polled through this.
    * @template T @param {string} path @param {Record<string, string>} [query] @returns {Promise<T[]>}
    */
   async list(path, query = {}) {
     const items = [];
-    for (const params = new URLSearchParams(query); ; ) {
+    for (let params = query; ; ) {
       /** @type {Wire.Page<T>} */
-      const page = await this.get(`${path}?${params}`);
+      const page = await this.page(path, params);
       items.push(...page.items);
       if (!page.next) return items;
-      params.set("page", page.next);
+      params = { ...query, page: page.next };
     }
+  }
+
+  /** @returns {Promise<Wire.Worklist>} */
+  worklist(page = "") {
+    return this.get(`worklist?${new URLSearchParams({ page })}`);
   }
 
   /** @param {string} patient @returns {Promise<Wire.Plan>} */
@@ -95,16 +106,16 @@ export class Client {
     return this.get(patientPath(patient, "plan"));
   }
 
-  /** @returns {Promise<Wire.PatientSummary[]>} By name. */
-  async patients() {
-    /** @type {Wire.PatientSummary[]} */
-    const patients = await this.list("patients");
-    return patients.sort((a, b) => a.name.localeCompare(b.name) || a.id.localeCompare(b.id));
+  /** @returns {Promise<Wire.Patient[]>} By name. */
+  async directory() {
+    /** @type {Wire.Patient[]} */
+    const patients = await this.list("directory");
+    return patients.sort(byName);
   }
 
-  /** @returns {Promise<Wire.Member[]>} */
-  members() {
-    return this.list("members");
+  /** @param {{patient: string} | {staff: "true"} | {id: string}} which @returns {Promise<Wire.Member[]>} */
+  members(which) {
+    return this.list("members", which);
   }
 
   /** @param {string} patient @param {string} topic @returns {Promise<Wire.Revision[]>} Newest first. */
@@ -112,8 +123,8 @@ export class Client {
     return this.list(patientPath(patient, "topics", topic));
   }
 
-  /** Of each current revision, or of all of one topic's. @param {string} patient @param {string} [topic] @returns {Promise<Wire.Delivery[]>} */
-  deliveries(patient, topic) {
-    return this.list(patientPath(patient, "receipts"), topic ? { topic } : {});
+  /** Of each current revision. @param {string} patient @returns {Promise<Wire.Delivery[]>} */
+  deliveries(patient) {
+    return this.list(patientPath(patient, "receipts"));
   }
 }

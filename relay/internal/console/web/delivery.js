@@ -2,14 +2,17 @@
 import { patientPath } from "./api.js";
 import { ask } from "./dialog.js";
 import { h } from "./dom.js";
-import { lapses, rowMeaning, standing } from "./evidence.js";
+import { lapses, rowMeaning, standing, whomToCall } from "./evidence.js";
 import { listenerName, moment, topicName } from "./format.js";
 import { whileFresh } from "./live.js";
-import { forPatient, instruction } from "./patient.js";
+import { dates, forPatient, instruction } from "./patient.js";
 import { badge, field, hint, notice } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
 /** @import { Child } from "./dom.js" */
+
+/** For a call to a carer, since the relay has one kind of call. */
+export const CALL_COUNTS = "The call counts as telling the patient too, so make sure that they know. A device that is offline can still give earlier words.";
 
 /** @param {{for?: string}} device */
 export function carerBadge(device) {
@@ -42,7 +45,7 @@ export function deliveryPanel(delivery, zone, remedy) {
     delivery?.overdue && delivery.handled && delivery.status !== "diverged" && "The end date has changed since the call. Tell them the new one.",
   ];
   const state = h("p", { role: "status", class: "standing" },
-    delivery?.overdue && badge("danger", "Overdue: telephone the patient"), " ",
+    delivery?.overdue && badge("danger", `Overdue: telephone ${whomToCall(delivery)}`), " ",
     badge(tone, name), " ",
     delivery?.handled && !delivery.overdue && badge("good", "Handled"), " ",
     h("span", { "data-key": "meaning" }, [meaning, ...caveats].filter(Boolean).join(" ")));
@@ -78,18 +81,21 @@ export function divergence(diverged, current, zone) {
 /**
  * Records that the patient was told by other means. It names the revision on the screen, so
  * the relay refuses it if the words have changed since.
- * @param {Session} session @param {Wire.Patient} patient @param {Wire.Revision} revision @param {() => unknown} done
+ * @param {Session} session @param {Wire.Patient} patient @param {Wire.Revision} revision @param {Wire.Delivery} delivery @param {() => unknown} done
  */
-export function askHandled(session, patient, revision, done) {
+export function askHandled(session, patient, revision, delivery, done) {
+  const whom = whomToCall(delivery);
   const note = h("textarea", { name: "note", rows: 2 });
   const client = session.authorFor(patient.id)?.client ?? session.client;
   ask({
     title: `Told them yourself: ${topicName(revision.topic, revision.title)}`,
     body: [
       instruction(revision),
+      dates(revision, patient.timezone).map((date) => hint(date)),
+      whom !== "the patient" && h("p", {}, h("strong", {}, `Telephone ${whom}`), ": a carer’s device gave the old words."),
       field("Note (optional)", note, "For example: telephoned, spoke to her son."),
       hint("This stops the change being overdue. The device still gives any correction that it owes."),
-      hint("A device that has not received the change can still give earlier words, so warn the patient."),
+      hint(whom === "the patient" ? "A device that has not received the change can still give earlier words, so warn the patient." : CALL_COUNTS),
       forPatient(patient),
     ],
     verb: "Mark as handled",

@@ -10,10 +10,14 @@
 /** By the editor's address. @type {Map<string, Unpublished>} */
 export const drafts = new Map();
 
+/** The worklist's tasks that have a note open. @type {Set<import("./task.js").Task>} */
+export const calls = new Set();
+
 export function forgetDrafts() {
   drafts.clear();
+  calls.clear();
 }
 
 addEventListener("beforeunload", (event) => {
-  if (drafts.size > 0) event.preventDefault();
+  if (drafts.size > 0 || [...calls].some((task) => task.note)) event.preventDefault();
 });

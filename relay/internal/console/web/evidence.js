@@ -51,16 +51,27 @@ const toPatient = (row) => !row.for || (row.for === "patient" && (row.listener ?
 /** Whether a row is of a device that can still report. @param {Wire.DeviceState} row */
 const enrolled = (row) => !!row.device && !row.revoked;
 
+/** @param {Wire.Delivery} delivery */
+const patientTold = ({ receipts, handled }) => !!handled || receipts.some((row) => toPatient(row) && row.evidence);
+
+/** Who needs the call. @param {Wire.Delivery} delivery */
+export function whomToCall(delivery) {
+  const owing = delivery.receipts.filter((row) => row.owed);
+  if (!owing.some((row) => row.for === "carer")) return "the patient";
+  const behind = delivery.receipts.some((row) => row.for !== "carer" && (row.owed || row.state === "pending" || row.state === "diverged"));
+  return patientTold(delivery) && !behind && !delivery.tell && !delivery.unconfirmed ? "the carer" : "the patient and the carer";
+}
+
 /** @param {Wire.Delivery} delivery @returns {Headline} */
-function owed({ receipts, handled }) {
+function owed(delivery) {
+  const { receipts, handled } = delivery;
   const owing = receipts.filter((row) => row.owed);
   if (handled && owing.length === 0) return ["plain", "Corrected by the care team", "The call alone put this right. Nothing more is needed."];
   if (owing.length === 0 || owing.some((row) => row.for !== "carer")) {
     return ["warn", "Not corrected yet", handled ? "The patient was told directly, but a device’s earlier words have not been taken back."
       : `The patient may still be following the earlier words. ${IF_URGENT}`];
   }
-  const told = handled || receipts.some((row) => toPatient(row) && row.evidence);
-  return ["warn", told ? "Carer not corrected yet" : "Patient not told, carer not corrected", `A carer may still be following the earlier words. ${IF_URGENT}`];
+  return ["warn", patientTold(delivery) ? "Carer not corrected yet" : "Patient not told, carer not corrected", `A carer may still be following the earlier words. ${IF_URGENT}`];
 }
 
 /** @param {Wire.Delivery} delivery @returns {Headline} */

@@ -54,19 +54,29 @@ export function moment(time, timeZone) {
   return `${day(time, timeZone)} at ${clock}`;
 }
 
-/** A review or end date. A bare date is stored as its last second. @param {string} time @param {string} timeZone */
+/** A review or end date. A bare date is stored as its last second. @param {string} time @param {string} [timeZone] */
 export function deadline(time, timeZone) {
   const bare = new Date(time).toLocaleTimeString("en-GB", { timeZone }) === "23:59:59";
   return bare ? day(time, timeZone) : moment(time, timeZone);
 }
 
+/** "20 minutes". @param {string} since */
+export function lasted(since) {
+  const age = now() - Date.parse(since);
+  if (age < MINUTE) return "under a minute";
+  if (age < 2 * HOUR) return count(Math.floor(age / MINUTE), "minute");
+  if (age < 2 * DAY) return count(Math.floor(age / HOUR), "hour");
+  return count(Math.floor(age / DAY), "day");
+}
+
 /** @param {string} time */
 export function ago(time) {
-  const age = now() - Date.parse(time);
-  if (age < MINUTE) return "just now";
-  if (age < 2 * HOUR) return `${count(Math.floor(age / MINUTE), "minute")} ago`;
-  if (age < 2 * DAY) return `${count(Math.floor(age / HOUR), "hour")} ago`;
-  return `${count(Math.floor(age / DAY), "day")} ago`;
+  return now() - Date.parse(time) < MINUTE ? "just now" : `${lasted(time)} ago`;
+}
+
+/** @param {Wire.Patient} a @param {Wire.Patient} b */
+export function byName(a, b) {
+  return a.name.localeCompare(b.name) || a.id.localeCompare(b.id);
 }
 
 /** @param {Wire.Patient} patient */

@@ -7,6 +7,7 @@ import { doubtPage } from "./live.js";
 import { href, redraw } from "./navigation.js";
 import { accountPage, lapsedNotices, signedOutPage } from "./pages/account.js";
 import { auditPage } from "./pages/audit.js";
+import { callbacksPage } from "./pages/callbacks.js";
 import { editPage } from "./pages/edit.js";
 import { historyPage } from "./pages/history.js";
 import { joinPage } from "./pages/join.js";
@@ -15,7 +16,9 @@ import { peoplePage } from "./pages/people.js";
 import { planPage } from "./pages/plan.js";
 import { printPage } from "./pages/print.js";
 import { verifyPage } from "./pages/verify.js";
+import { worklistPage } from "./pages/worklist.js";
 import { loadSession, SIGNED_OUT } from "./session.js";
+import { keepTally, setTitle, showTally } from "./tally.js";
 import { action, actions, button, hint, message, reason } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
@@ -30,12 +33,14 @@ import { action, actions, button, hint, message, reason } from "./widgets.js";
 const routes = [
   [/^join(#(?<secret>.*))?$/, "Join", joinPage],
   [/^(#\/)?verify(\/(?<patient>[\w-]+))?$/, "Check records", verifyPage],
-  [/^(#\/)?$/, "Patients", patientsPage],
+  [/^(#\/(worklist)?)?$/, "Worklist", worklistPage],
+  [/^#\/patients$/, "Patients", patientsPage],
   [/^#\/account$/, "This browser", accountPage],
   [/^#\/audit(\/(?<patient>[\w-]+))?$/, "Audit trail", auditPage],
   [/^#\/people$/, "People and devices", peoplePage],
   [/^#\/patients\/(?<patient>[\w-]+)(\/at\/(?<topic>[\w-]+)(\/published\/(?<version>\d+))?)?$/, "Care plan", planPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/people$/, "Devices", peoplePage],
+  [/^#\/patients\/(?<patient>[\w-]+)\/callbacks$/, "Requests for a call", callbacksPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/print$/, "Printable plan", printPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/new$/, "New instruction", editPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/topics\/(?<topic>[\w-]+)$/, "History", historyPage],
@@ -55,19 +60,20 @@ function focusPage() {
 /** @param {Session} session @param {string} title */
 function drawNav({ admin, author }, title) {
   const links = [
-    ["Patients", href()],
+    ["Worklist", href()],
+    ["Patients", href("patients")],
     ...(admin ? [["People and devices", href("people")], ["Audit trail", href("audit")]] : []),
     ["Check records", href("verify")],
     ["This browser", href("account")],
   ];
   patch(byId("nav"), (admin ?? author) && links.map(([name, to]) =>
-    h("a", { href: to, "data-key": name, "aria-current": name === title && "page" }, name)));
+    h("a", { href: to, "data-key": name, "aria-current": name === title && "page" }, name, name === "Worklist" && h("span", { id: "tally" }))));
 }
 
 function missing() {
   return message("Page not found",
     h("p", {}, "There is nothing at this address, or you have not been given access to it. An admin can grant you a patient."),
-    actions(action("Go to your patients", href())));
+    actions(action("Go to your patients", href("patients"))));
 }
 
 /** Says why this browser cannot sign, before an invite is spent on it. */
@@ -86,13 +92,18 @@ async function unsupported() {
 async function pageNow(signal) {
   const address = location.pathname.slice(root.pathname.length) + location.hash;
   const [pattern, title = "Not found", page] = routes.find(([pattern]) => pattern.test(address)) ?? [];
-  document.title = `${title} · Unsay`;
+  setTitle(title);
   const obstacle = await unsupported();
   if (obstacle) return [obstacle];
   const session = await loadSession();
   if (signal.aborted) return [];
   drawNav(session, title);
   if (!session.admin && !session.author && page !== joinPage) return [signedOutPage(session)];
+  if (page !== joinPage) {
+    showTally();
+    signal.addEventListener("abort", () => showTally());
+    if (page !== worklistPage) keepTally(session.client, signal);
+  }
   const params = pattern?.exec(address)?.groups ?? {};
   return [...(page === joinPage ? [] : lapsedNotices(session)), page ? await page({ session, signal, params }) : missing()];
 }

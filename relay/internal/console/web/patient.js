@@ -2,19 +2,25 @@
 import { h } from "./dom.js";
 import { born, deadline, nameAndBirth } from "./format.js";
 import { href } from "./navigation.js";
-import { badge, hint, notice, words } from "./widgets.js";
+import { badge, hint, notice, unseen, words } from "./widgets.js";
+
+/** @param {Wire.Patient} patient @param {string} [kind] */
+export function phoneLink({ phone }, kind = "") {
+  return phone && h("a", { class: `phone ${kind}`, href: `tel:${phone.replace(/[^+\d]/g, "")}`, "data-key": "phone" }, unseen("Telephone "), phone);
+}
 
 /** Opens every page about a patient. @param {Wire.Patient} patient @param {string} [here] */
 export function patientBanner(patient, here) {
   const tabs = [
     ["Care plan", href("patients", patient.id)],
+    ["Callbacks", href("patients", patient.id, "callbacks")],
     ["Devices", href("patients", patient.id, "people")],
     ["Print", href("patients", patient.id, "print")],
     ["Check", href("verify", patient.id)],
   ];
   return h("section", { class: "banner", "aria-label": "Patient" },
     h("p", {}, h("bdi", { class: "name" }, patient.name), " ", h("span", { class: "born" }, born(patient)), " ",
-      h("span", { class: "hint" }, `ID ${patient.id}`)),
+      h("span", { class: "hint" }, `ID ${patient.id}`), " ", phoneLink(patient)),
     h("nav", { "aria-label": "This patient" }, tabs.map(([name, to]) => h("a", { href: to, "aria-current": name === here && "page" }, name))));
 }
 

@@ -9,7 +9,8 @@ const ACTIONS = new Map([["handled", "Mark as handled"], ["ungrant", "Remove fro
 /** @param {import("../main.js").Visit} visit */
 export async function auditPage({ session: { client }, params }) {
   const patient = params.patient ? (await client.plan(params.patient)).patient : undefined;
-  const labels = new Map((await client.members()).map(({ id, label }) => [id, label]));
+  /** @type {Map<string, string>} */
+  const labels = new Map();
   /** @param {string} id */
   const who = (id) => labels.get(id) ?? `member ${id}`;
   const rows = h("ol", { class: "rows card" });
@@ -29,6 +30,8 @@ export async function auditPage({ session: { client }, params }) {
   async function load() {
     /** @type {Wire.Page<Wire.AuditEvent>} */
     const { items, next } = await client.get(`audit?${new URLSearchParams({ patient: patient?.id ?? "", page })}`);
+    const unknown = new Set(items.flatMap(({ actor, member }) => [actor, member]).filter((id) => id && !labels.has(id)));
+    if (unknown.size > 0) for (const { id, label } of await client.members({ id: [...unknown].join() })) labels.set(id, label);
     const added = items.map(row);
     rows.append(...added);
     page = next ?? "";

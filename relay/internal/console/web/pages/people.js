@@ -3,10 +3,11 @@ import { patientPath } from "../api.js";
 import { carerBadge, copyWarnings } from "../delivery.js";
 import { ask } from "../dialog.js";
 import { h } from "../dom.js";
-import { day, nameAndBirth, topicName } from "../format.js";
+import { count, day, moment, nameAndBirth, now, topicName } from "../format.js";
 import { askInvite } from "../invite.js";
 import { live } from "../live.js";
 import { href } from "../navigation.js";
+import { pager } from "../pager.js";
 import { forPatient, patientBanner } from "../patient.js";
 import { action, actions, badge, button, field, heading, hint, input, notice, reason } from "../widgets.js";
 
@@ -14,6 +15,9 @@ import { action, actions, badge, button, field, heading, hint, input, notice, re
 /** @import { Child } from "../dom.js" */
 
 const REFRESH_MS = 3000;
+const EVERYONE_MS = 15_000;
+/** Of one author's. */
+const MOST_PATIENTS = 10;
 
 /** @type {Record<Wire.Role, string>} */
 const afterRevoking = {
@@ -64,10 +68,14 @@ function askRemove(client, member, patient, done) {
   });
 }
 
-/** @param {Client} client @param {Wire.Member[]} authors @param {Wire.Patient} patient @param {() => unknown} done */
-function askGrant(client, authors, patient, done) {
-  const member = h("select", { name: "member", required: true }, h("option", { value: "" }, "Choose an author"),
-    authors.map(({ id, label }) => h("option", { value: id }, `${label} (${id})`)));
+/** @param {Client} client @param {Wire.Patient} patient @param {() => unknown} done */
+function askGrant(client, patient, done) {
+  const member = h("select", { name: "member", required: true }, h("option", { value: "" }, "Looking for authors…"));
+  client.members({ staff: "true" }).then((staff) => {
+    const others = staff.filter(({ role, revokedAt, patients }) => role === "author" && !revokedAt && !patients.includes(patient.id));
+    member.replaceChildren(h("option", { value: "" }, others.length > 0 ? "Choose an author" : "There is no other author: invite one"),
+      ...others.sort((a, b) => a.label.localeCompare(b.label)).map(({ id, label }) => h("option", { value: id }, `${label} (${id})`)));
+  }, (error) => member.after(notice("danger", "Could not list the authors", h("p", {}, reason(error)))));
   ask({
     title: "Grant this patient to an author",
     body: [field("Author", member, "They will be able to read and change this plan."), forPatient(patient)],
@@ -91,7 +99,7 @@ function askErase(client, patient) {
       if (typed.value.trim() !== patient.id) throw new Error(`That is not this patient’s ID. Type ${patient.id}, or cancel.`);
       await client.send("DELETE", patientPath(patient.id));
     },
-    done: () => location.assign(href()),
+    done: () => location.assign(href("patients")),
   });
 }
 
@@ -99,7 +107,7 @@ function askErase(client, patient) {
 export async function peoplePage({ session, signal, params }) {
   const { client, admin, author } = session;
   const patient = params.patient ? (await client.plan(params.patient)).patient : undefined;
-  const patients = new Map((patient ? [patient] : await client.patients()).map((each) => [each.id, each]));
+  const patients = new Map((patient ? [patient] : await client.directory()).map((each) => [each.id, each]));
 
   /** @param {Wire.Member} member @param {() => unknown} refresh */
   function row(member, refresh) {
@@ -113,50 +121,65 @@ export async function peoplePage({ session, signal, params }) {
           member.for === "patient" && badge("plain", "Patient’s device"), carerBadge(member),
           member.role === "device" && !member.for && badge("plain", "Counts as the patient’s"),
           member.internal && badge("plain", "Gets internal notes")),
-        !patient && granted.map((each) => h("p", {}, h("a", { href: href("patients", each.id, "people") }, nameAndBirth(each)))),
+        !patient && granted.slice(0, MOST_PATIENTS).map((each) => h("p", {}, h("a", { href: href("patients", each.id, "people") }, nameAndBirth(each)))),
+        granted.length > MOST_PATIENTS && h("p", {}, `and ${count(granted.length - MOST_PATIENTS, "other patient")}`),
         hint(`Joined on ${day(member.joinedAt)} · Member ${member.id}`)),
       member.revokedAt ? badge("plain", `Revoked on ${day(member.revokedAt)}`)
         : patient && member.role === "author" ? button("Remove", () => askRemove(client, member, patient, refresh), { about })
           : button("Revoke", () => askRevoke(client, member, whose, refresh), { about }));
   }
 
-  return live(signal, REFRESH_MS, async (refresh) => {
-    const [everyone, copies] = await Promise.all([client.members(), patient && client.deliveries(patient.id).then(
-      (deliveries) => copyWarnings(deliveries, patient.timezone),
-      (error) => notice("warn", "Could not check for copied devices", h("p", {}, reason(error))))]);
-    const members = everyone
-      .filter((member) => !patient || member.patients.includes(patient.id))
-      .sort((a, b) => Number(!!a.revokedAt) - Number(!!b.revokedAt) || a.joinedAt.localeCompare(b.joinedAt));
-    /** @param {Wire.Role} role @param {string} title @param {Child[]} buttons */
-    const group = (role, title, ...buttons) => {
-      const rows = members.filter((member) => member.role === role).map((member) => row(member, refresh));
-      return h("section", { class: "group", "data-key": role },
-        h("div", { class: "heading" }, h("h2", {}, title), actions(...buttons)),
-        rows.length > 0 ? h("ul", { class: "rows card" }, rows) : h("p", { class: "card" }, "None yet."));
-    };
-    /** @param {Wire.Role} role @param {string} label */
-    const invite = (role, label) => button(label, () => askInvite(session, role, patient));
-    if (!patient) {
+  /** @param {Wire.Member[]} members @param {() => unknown} refresh @param {Wire.Role} role @param {string} title @param {Child[]} buttons */
+  function group(members, refresh, role, title, ...buttons) {
+    const rows = members.filter((member) => member.role === role)
+      .sort((a, b) => Number(!!a.revokedAt) - Number(!!b.revokedAt) || a.joinedAt.localeCompare(b.joinedAt))
+      .map((member) => row(member, refresh));
+    return h("section", { class: "group", "data-key": role },
+      h("div", { class: "heading" }, h("h2", {}, title), actions(...buttons)),
+      rows.length > 0 ? h("ul", { class: "rows card" }, rows) : h("p", { class: "card" }, "None."));
+  }
+
+  /** @param {Wire.Role} role @param {string} label */
+  const invite = (role, label) => button(label, () => askInvite(session, role, patient));
+
+  if (patient) {
+    return live(signal, REFRESH_MS, async (refresh) => {
+      const [members, copies] = await Promise.all([client.members({ patient: patient.id }), client.deliveries(patient.id).then(
+        (deliveries) => copyWarnings(deliveries, patient.timezone),
+        (error) => notice("warn", "Could not check for copied devices", h("p", {}, reason(error))))]);
       return [
-        heading("People and devices"),
-        hint("To invite an author or a device, or to grant a patient, open that patient and choose Devices."),
-        admin && [group("admin", "Admins", invite("admin", "Invite an admin")), group("author", "Authors")],
-        group("device", "Devices"),
+        patientBanner(patient, "Devices"),
+        heading(admin ? "Devices and authors" : "Their devices"),
+        !members.some((member) => member.role === "device" && !member.revokedAt)
+          && notice("warn", "No device", h("p", {}, "Until one joins, nothing that you publish reaches this patient.")),
+        copies,
+        group(members, refresh, "device", "Devices", invite("device", "Invite a device")),
+        admin && [
+          group(members, refresh, "author", "Authors", invite("author", "Invite an author"), button("Grant to an author", () => askGrant(client, patient, refresh))),
+          actions(action("Read their audit trail", href("audit", patient.id)), button("Erase this patient", () => askErase(client, patient), { kind: "caution" })),
+        ],
       ];
-    }
-    const others = everyone.filter((member) => member.role === "author" && !member.revokedAt && !member.patients.includes(patient.id));
+    });
+  }
+
+  const read = pager((page) => /** @type {Promise<Wire.Page<Wire.Member>>} */ (client.page("members", { page })));
+  /** Past one page, finding the staff takes a look through every member, so it is not repeated unasked. @type {{asOf: number, members: Wire.Member[]} | undefined} */
+  let staff;
+  const readStaff = async () => ({ asOf: now(), members: await client.members({ staff: "true" }) });
+  return live(signal, EVERYONE_MS, async (refresh) => {
+    const { answer: { items }, whole, controls } = await read(refresh);
+    const kept = admin && !whole ? (staff ??= await readStaff()) : undefined;
+    const again = () => {
+      staff = undefined;
+      return refresh();
+    };
     return [
-      patientBanner(patient, "Devices"),
-      heading(admin ? "Devices and authors" : "Their devices"),
-      !members.some((member) => member.role === "device" && !member.revokedAt)
-        && notice("warn", "No device", h("p", {}, "Until one joins, nothing that you publish reaches this patient.")),
-      copies,
-      group("device", "Devices", invite("device", "Invite a device")),
-      admin && [
-        group("author", "Authors", invite("author", "Invite an author"),
-          others.length > 0 && button("Grant to an author", () => askGrant(client, others, patient, refresh))),
-        actions(action("Read their audit trail", href("audit", patient.id)), button("Erase this patient", () => askErase(client, patient), { kind: "caution" })),
-      ],
+      heading("People and devices"),
+      hint("To invite an author or a device, or to grant a patient, open that patient and choose Devices."),
+      kept && notice("plain", `Admins and authors are as they stood on ${moment(kept.asOf)}`, actions(button("Read them again", again))),
+      admin && [group(kept?.members ?? items, again, "admin", "Admins", invite("admin", "Invite an admin")), group(kept?.members ?? items, again, "author", "Authors")],
+      group(items, refresh, "device", whole ? "Devices" : "Devices on this page"),
+      controls,
     ];
   });
 }

@@ -1,5 +1,6 @@
 // One patient's instructions, each with how far it has got.
 import { askHandled, copyWarnings, deliveryPanel, divergence } from "../delivery.js";
+import { askDetails } from "../details.js";
 import { h } from "../dom.js";
 import { drafts } from "../drafts.js";
 import { standing } from "../evidence.js";
@@ -51,7 +52,7 @@ export function planPage({ session, signal, params }) {
       h("div", { "data-key": "words" }, diverged.length > 0 ? divergence(diverged, revision, zone) : revision && instruction(revision)),
       revision && !revision.unreadable && hint([`Version ${revision.version}`, `${revision.author}, ${ago(revision.writtenAt)}`, ...dates(revision, zone)].join(" · ")),
       !internal && deliveryPanel(delivery, zone,
-        untold && actions(button("I told them myself", () => askHandled(session, patient, revision, refresh), { about: `about ${about}` }))),
+        untold && actions(button("I told them myself", () => askHandled(session, patient, revision, delivery, refresh), { about: `about ${about}` }))),
       ["edit", "confirm", "withdraw"].map((mode) => draftNotice("topics", topic, mode)),
       actions(
         author && action(diverged.length > 0 ? "Resolve" : active ? "Change" : "Write again", to("edit"), { about, kind: diverged.length > 0 ? "primary" : "" }),
@@ -68,7 +69,9 @@ export function planPage({ session, signal, params }) {
     const lost = deliveries.filter((d) => d.diverged?.length && !topics.some(({ topic }) => topic === d.topic));
     return [
       patientBanner(patient, "Care plan"),
-      heading("Care plan", author && action("New instruction", href("patients", id, "new"), { kind: "primary" })),
+      heading("Care plan",
+        session.admin && button("Edit details", () => askDetails(session.client, patient, refresh)),
+        author && action("New instruction", href("patients", id, "new"), { kind: "primary" })),
       !author && session.admin && becomeAuthor(session, patient),
       copyWarnings(deliveries, patient.timezone, actions(action("Open their devices", href("patients", id, "people")))),
       draftNotice("new"),

@@ -2,7 +2,8 @@
 import { patientPath } from "../api.js";
 import { checkChain } from "../chain.js";
 import { h } from "../dom.js";
-import { born, count, moment, topicName } from "../format.js";
+import { finder } from "../finder.js";
+import { count, moment, topicName } from "../format.js";
 import { href, redraw } from "../navigation.js";
 import { patientBanner } from "../patient.js";
 import { button, heading, hint, notice } from "../widgets.js";
@@ -32,13 +33,7 @@ function verdict(checker, { ok, topics, revisions, faults }) {
 /** @param {import("../main.js").Visit} visit */
 export async function verifyPage({ session: { client }, params }) {
   const about = h("p", {}, "Each revision is signed by its author and names the one before it, so an altered one shows.");
-  if (!params.patient) {
-    const patients = await client.patients();
-    return h("div", { class: "stack" }, heading("Check records"), about,
-      patients.length === 0 ? h("p", { class: "card" }, "There are no patients to check.")
-        : h("ul", { class: "rows card" }, patients.map((patient) => h("li", {},
-          h("div", {}, h("a", { class: "name", href: href("verify", patient.id) }, patient.name), hint(`${born(patient)} · ID ${patient.id}`))))));
-  }
+  if (!params.patient) return h("div", { class: "stack" }, heading("Check records"), about, finder(client, (id) => href("verify", id)));
   const plan = await client.plan(params.patient);
   const [here, there] = await Promise.all([
     checkHere(client, plan),

@@ -1,0 +1,57 @@
+// Adding a patient, and changing their details.
+import { patientPath } from "./api.js";
+import { ask } from "./dialog.js";
+import { h } from "./dom.js";
+import { day } from "./format.js";
+import { href } from "./navigation.js";
+import { field, hint, input } from "./widgets.js";
+
+/** @import { Client } from "./api.js" */
+
+/** @param {Wire.Patient} [patient] @param {HTMLElement} [idField] */
+function detailsForm(patient, idField) {
+  const zones = [patient?.timezone || Intl.DateTimeFormat().resolvedOptions().timeZone, ...Intl.supportedValuesOf("timeZone")];
+  const controls = {
+    name: input("name", { required: true, value: patient?.name }),
+    born: input("born", { value: patient?.born && day(patient.born, "UTC") }),
+    phone: input("phone", { type: "tel", value: patient?.phone }),
+    timezone: h("select", { name: "timezone" }, [...new Set(zones)].map((zone) => h("option", {}, zone))),
+  };
+  return {
+    body: [
+      field("Full name", controls.name),
+      field("Date of birth (optional)", controls.born, "Such as 4 Mar 1948. It is shown beside every publish button."),
+      idField,
+      field("Telephone (optional)", controls.phone, "The number to ring when they are on the worklist."),
+      field("Their time zone", controls.timezone),
+    ],
+    typed: () => Object.fromEntries(Object.entries(controls).map(([name, control]) => [name, control.value.trim()])),
+  };
+}
+
+/** @param {Client} client */
+export function askPatient(client) {
+  const id = input("id", { required: true });
+  const { body, typed } = detailsForm(undefined, field("ID", id, "Letters and digits, such as a record number. It cannot be changed or reused."));
+  ask({
+    title: "Add a patient",
+    body,
+    verb: "Add this patient",
+    act: () => /** @type {Promise<Wire.Patient>} */ (client.post("patients", { id: id.value.trim(), ...typed() })),
+    done: (patient) => location.assign(href("patients", patient.id)),
+  });
+}
+
+/** @param {Client} client @param {Wire.Patient} patient With no name if their details are damaged. @param {() => unknown} done */
+export function askDetails(client, patient, done) {
+  const { body, typed } = detailsForm(patient);
+  const before = patient.name ? typed() : {};
+  ask({
+    title: `Details of ${patient.name || `patient ${patient.id}`}`,
+    body: [...body, hint("A new time zone does not move the review and end dates that are already signed.")],
+    verb: "Save details",
+    // Only what was changed, so that a colleague's change to another field stands.
+    act: () => client.post(patientPath(patient.id), Object.fromEntries(Object.entries(typed()).filter(([name, value]) => value !== before[name]))),
+    done,
+  });
+}
