@@ -38,8 +38,13 @@ type meddler func(w http.ResponseWriter, r *http.Request, relay http.Handler)
 
 func newClinic(t *testing.T, flags ...string) *clinic {
 	t.Helper()
+	return newClinicOn(t, rig.RelayConfig{Flags: flags})
+}
+
+func newClinicOn(t *testing.T, config rig.RelayConfig) *clinic {
+	t.Helper()
 	needChromium(t)
-	c := &clinic{t: t, relay: rigtest.Relay(t, rig.RelayConfig{Flags: flags})}
+	c := &clinic{t: t, relay: rigtest.Relay(t, config)}
 	c.Clinic = rigtest.Clinic(t, c.relay)
 	rigtest.Check(t, c.AddPatient(patientID))
 	c.surgeon = rigtest.Must(c.NewAuthor("Your surgeon", patientID))(t)

@@ -3,6 +3,7 @@ package console
 import (
 	"encoding/json"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -256,14 +257,21 @@ func TestTheWorklistAndItsCountNeverClaimMoreThanIsKnown(t *testing.T) {
 }
 
 func TestStaffSeeAFailingAlertTarget(t *testing.T) {
-	c := newClinic(t)
-	c.untilWaiting(0)
-	c.answer("/v1/alerts", wire.Alerting{Configured: true, Targets: []wire.AlertTarget{
-		{Label: "webhook 1", Failing: true, FailingSince: time.Now(), Error: "it answered 503"}, {Label: "email 2"},
-	}})
+	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/down" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	t.Cleanup(hook.Close)
+	c := newClinicOn(t, rig.RelayConfig{
+		Flags: []string{"--alert", "0s=" + hook.URL + "/down", "--alert", "0s=" + hook.URL + "/up"},
+		Env:   []string{"UNSAY_ALERT_SECRET=whsec_" + strings.Repeat("A", 32)},
+	})
+	rigtest.Must(rigtest.Must(c.NewDevice("Kitchen speaker", patientID, false))(t).RequestCallback(t.Context(), patientID, ""))(t)
+	rigtest.Until(t, "the alert to fail", func() bool { return rigtest.Must(c.Admin.Alerts(t.Context()))(t).Targets[0].Failing })
 	b := c.enrol(c.link(c.AuthorInvite("Your physio", patientID)))
-	b.see("Some alerts are failing webhook 1, since", "it answered 503")
-	b.lacks("email 2")
+	b.see("Some alerts are failing webhook 1, since", "503")
+	b.lacks("webhook 2", hook.URL)
 	c.answer("/v1/alerts", wire.Alerting{Configured: true, Targets: []wire.AlertTarget{{Label: "webhook 1"}}})
 	b.skip(15)
 	b.lose("failing")
@@ -274,5 +282,5 @@ func TestStaffSeeAFailingAlertTarget(t *testing.T) {
 		relay.ServeHTTP(w, r)
 	})
 	b.skip(15)
-	b.see("Could not check alerts", "Nobody is waiting")
+	b.see("Could not check alerts", "1 patient is waiting")
 }
