@@ -72,6 +72,8 @@ type checker struct {
 	findings []finding
 	seen     map[[3]string]bool
 
+	afterShorthand int // the token after the last certain shorthand
+
 	judgedGap, needsGap bool // a property of the whole text, so worked out once
 }
 

@@ -1,6 +1,11 @@
 package speech
 
-import "strings"
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
 
 const jargonRisk = "Spoken aloud, it means nothing to most patients."
 
@@ -16,7 +21,13 @@ func (c *checker) abbreviation(i int) int {
 		c.frequency(i, last)
 		return last
 	}
+	if last := c.days(i); last > 0 {
+		return last
+	}
 	key, last := c.letters(i)
+	if last == i && (c.roman(i) || c.latinLetter(i)) {
+		return i
+	}
 	// Some abbreviations are also words, and count only in capitals or with dots.
 	marked := last > i || isCapitals(c.tokens[i].text)
 	before, after := c.at(i-1), c.at(last+1)
@@ -79,10 +90,12 @@ func (c *checker) abbreviation(i int) int {
 			c.drugName(i, i+1)
 			return i + 1
 		}
-	case "i":
-		if after.doseUnit() && !after.is("drop", "spray", "patch") && !after.joined {
-			c.offer(i, i, "jargon", warn, "It is spoken as the word “I”.", "1")
+	case "w/":
+		if after.joined && after.kind == word && len(after.key) == 1 { // "w/c", "w/v"
+			c.report(i, last+1, "jargon", warn, jargonRisk, "Write it out in words.")
+			return last + 1
 		}
+		c.shorthand(i, last, key, marked)
 	case "x":
 		return c.timesSign(i)
 	case "as":
@@ -91,7 +104,7 @@ func (c *checker) abbreviation(i int) int {
 		}
 	case "on":
 		// In a text all in capitals, it is the ordinary word if another follows.
-		if marked && c.dosing(i, last) && (after.kind != word && after.kind != number || !isCapitals(c.text) && !isCapitals(after.text) || after.is("for", "prn")) ||
+		if last > i || marked && c.dosing(i, last) && (after.kind != word && after.kind != number || !isCapitals(c.text) && !isCapitals(after.text) || after.is("for", "prn")) ||
 			c.dose(i-2) && after.is("", "prn") && !before.is("patch", "patches", "drop", "drops", "spray") {
 			c.offer(i, last, "jargon", warn, "It is spoken as the word “on”.", "every night")
 		}
@@ -113,7 +126,42 @@ func (c *checker) abbreviation(i int) int {
 	default:
 		c.shorthand(i, last, key, marked)
 	}
+	if sure(key) {
+		c.afterShorthand = last + 1
+	}
 	return last
+}
+
+// roman reports a count in Roman numerals: "ii tabs".
+func (c *checker) roman(i int) bool {
+	t, before, after := c.tokens[i], c.at(i-1), c.at(i+1)
+	n := slices.Index(romans, t.key) + 1
+	ordered := before.is("take", "give", "instil", "instill", "inhale", "apply", "use", "insert")
+	counts := after.doseUnit() && !after.joined && (n > 1 || ordered || !after.is("drop", "spray", "patch"))
+	if n == 0 || t.joined && i > 0 && before.key != "(" || !counts && (!ordered || n != 2 && n != 3) {
+		return false
+	}
+	choices := []string{strconv.Itoa(n)}
+	if t.key == "iv" {
+		choices = append(choices, "intravenous")
+	}
+	c.offer(i, i, "jargon", warn, "It is spoken as letters, or as a word.", choices...)
+	return true
+}
+
+var latinLetters = map[string]string{"c": "with", "s": "without", "p": "after", "a": "before", "ā": "before"}
+
+// latinLetter reports "c food" and its kin, with or without the bar over the letter.
+func (c *checker) latinLetter(i int) bool {
+	t, before, after := c.tokens[i], c.at(i-1), c.at(i+1)
+	letter, barred := strings.CutSuffix(t.key, "\u0304")
+	meal := after.is("food", "meals", "water", "milk", "juice", "breakfast", "lunch", "dinner", "supper")
+	plain := letter != "a" && after.kind == word && (meal || before.doseUnit() && t.text == t.key) && !t.joined && before.kind != number && !before.is("vitamin", "vit")
+	if latinLetters[letter] == "" || !barred && letter != "ā" && !plain {
+		return false
+	}
+	c.offer(i, i, "jargon", warn, "It is spoken as a letter.", latinLetters[letter])
+	return true
 }
 
 const dailyRisk = "It is confused with QOD (every other day) and QID (four times a day)."
@@ -128,7 +176,7 @@ func (c *checker) letterUnit(i int) []string {
 	if c.at(i-1).kind != number || c.labelled(i-1) || after.joined && (after.kind == number || after.is("-", ".") && c.at(i+2).joined && c.at(i+2).kind == word) {
 		return nil
 	}
-	dosing := c.dosing(i, i)
+	dosing := c.dosing(i, i) || c.at(i-2).is("take", "give", "inhale")
 	switch {
 	case t.key == "d" && (t.text == "d" || c.at(i-2).is("x", "for")):
 		return []string{"day", "dose"}
@@ -142,10 +190,10 @@ func (c *checker) letterUnit(i int) []string {
 		return []string{"metre", "minute", "month"}
 	case t.text == "s" && c.tokens[i-1].text[len(c.tokens[i-1].text)-1] != '0', t.text == "s" && c.at(i-2).is("for", "hold"):
 		return []string{"second"}
-	case t.key == "t" && dosing:
+	case t.key == "t":
 		return []string{"tablet", "teaspoon", "tablespoon"}
-	case t.key == "c" && dosing:
-		return []string{"capsule"}
+	case t.key == "c" && (dosing || c.at(i-1).is("1", "2") && !c.mentions("temperature", "fridge", "store")):
+		return []string{"capsule", "cup"}
 	case t.key == "p" && dosing:
 		return []string{"puff"}
 	case t.text == "G" && t.joined && dosing:
@@ -156,14 +204,17 @@ func (c *checker) letterUnit(i int) []string {
 	return nil
 }
 
+// sure reports whether a word can only be shorthand.
+func sure(key string) bool {
+	s, ok := shorthands[key]
+	return ok && s.setting == anywhere || key == "bid" || key == "q" || key == "qd" || key == "qod"
+}
+
 // dosing reports whether tokens first to last stand straight after a dose, or beside certain shorthand.
 func (c *checker) dosing(first, last int) bool {
-	sure := func(i int) bool {
-		s, ok := shorthands[c.at(i).key]
-		return ok && (s.setting == anywhere || c.at(i).key == "bid") || c.at(i).is("q", "qd")
-	}
+	next, _ := c.letters(last + 1)
 	before := c.at(first - 1)
-	return before.doseUnit() || before.is("daily", "oral", "orally", "mouth", "topically", "nightly") || sure(first-1) || sure(last+1) ||
+	return before.doseUnit() || before.is("daily", "oral", "orally", "mouth", "topically", "nightly") || sure(before.key) || first > 0 && first == c.afterShorthand || sure(next) ||
 		c.at(last+1).is("daily", "twice") || c.dose(last+1) && c.tokens[first].key != "dr"
 }
 
@@ -173,7 +224,7 @@ func (c *checker) shorthand(first, last int, key string, marked bool) {
 	if !ok {
 		if status := abbreviatedStatus(key); status != "" && strings.Contains(key, "wb") {
 			c.statusAbbreviation(first, last, status)
-		} else if c.coined(first, key) {
+		} else if c.coined(first, key) || last > first && !knownLetters(key) && c.dosing(first, last) {
 			c.report(first, last, "jargon", warn, jargonRisk, "Write it out in words.")
 		}
 		return
@@ -186,7 +237,7 @@ func (c *checker) shorthand(first, last int, key string, marked bool) {
 		return
 	case s.setting == inCapitals && !marked && !c.dosing(first, last) && (key != "bid" || before.is("a", "the", "to", "or", "your", "you")):
 		return
-	case s.setting == inDosing && (!c.dosing(first, last) && (last == first || len(key) > 2) && (key != "iv" && key != "im" || !marked || !before.is("give", "given", "inject")) || key == "dr" && !marked || key == "mr" && !marked):
+	case s.setting == inDosing && (!c.dosing(first, last) && (last == first || strings.Contains(key, "/")) && (key != "iv" && key != "im" || !marked || !before.is("give", "given", "inject")) || key == "dr" && !marked || key == "mr" && !marked):
 		return
 	}
 	c.offer(first, last, s.rule, warn, shorthandRisks[s.rule], s.meanings...)
@@ -246,8 +297,8 @@ func (c *checker) statusAbbreviation(first, last int, s status) {
 // letters reads the word at i. Single letters tied by dots ("q.o.d.") or spaces
 // ("b i d") are read as one word, and "d/c" as one word with its slash.
 func (c *checker) letters(i int) (key string, last int) {
-	key, last = c.tokens[i].key, i
-	if len(key) != 1 {
+	key, last = c.at(i).key, i
+	if len(key) != 1 || c.at(i).kind != word {
 		return key, last
 	}
 	if c.at(i+1).key == "/" && c.at(i+1).joined {
@@ -258,9 +309,17 @@ func (c *checker) letters(i int) (key string, last int) {
 		}
 	}
 	letter := func(j int) bool { return c.at(j).kind == word && len(c.at(j).key) == 1 }
-	for len(key) < 4 && c.at(last+1).key == "." && c.at(last+1).joined && letter(last+2) && (c.at(last+2).joined || c.at(last+3).key == "." && strings.Contains("qbtp", key[:1])) {
-		last += 2
-		key += c.tokens[last].key
+	// Of a run of dotted letters, take the longest known abbreviation: another may follow it.
+	run, touching, known := key, false, false
+	for j := i + 2; len(run) < 6 && c.at(j-1).key == "." && c.at(j-1).joined && letter(j); j += 2 {
+		initials := isCapitals(c.tokens[i].text) && !strings.Contains("qbtp", run[:1])
+		if !c.at(j).joined && (touching || initials || c.at(j+1).key != "." || c.at(j+2).joined && letter(j+2)) {
+			break
+		}
+		run, touching = run+c.tokens[j].key, c.tokens[j].joined
+		if knownLetters(run) || touching && (!known || len(run) == len(key)+1 && (!c.at(j+2).joined || !letter(j+2))) {
+			key, last, known = run, j, knownLetters(run)
+		}
 	}
 	if last > i && c.at(last+1).key == "." && c.at(last+1).joined {
 		last++
@@ -269,6 +328,45 @@ func (c *checker) letters(i int) (key string, last int) {
 		return spaced, i + 2
 	}
 	return key, last
+}
+
+var otherLetters = setOf("qd qod iu mu ms as on cc am pm eg ie nb gp uk us usa")
+
+func knownLetters(key string) bool {
+	return shorthands[key].rule != "" || otherLetters[key] || strings.Contains(key, "wb") && abbreviatedStatus(key) != ""
+}
+
+var dayLetters = map[string]string{
+	"m": "Monday", "mo": "Monday", "tu": "Tuesday", "w": "Wednesday", "we": "Wednesday", "th": "Thursday", "f": "Friday", "fr": "Friday",
+	"sa": "Saturday", "su": "Sunday", "t": "?", "r": "?", "s": "?",
+}
+
+// days reports days that are named by their letters from i, as in "M/W/F", and returns the last token of them.
+func (c *checker) days(i int) (last int) {
+	var names []string
+	short := false
+	for j := i; c.at(j).kind == word; j += 2 {
+		name := cmp.Or(dayLetters[c.at(j).key], c.weekday(j))
+		if name == "" || c.at(j).key == "we" && !c.at(j-1).slash() {
+			break
+		}
+		names, last, short = append(names, name), j, short || len(c.at(j).key) < 3
+		if !c.at(j+1).is("/", "-", ",", "&", "+") {
+			break
+		}
+	}
+	n := len(names)
+	switch {
+	case n < 2 || !short || c.tokens[i].joined && c.at(i-1).kind != symbol || strings.ContainsFunc(c.at(i-1).text, isApostrophe) || n == 2 && c.tokens[i].text == c.tokens[i].key:
+		return 0
+	case slices.Contains(names, "?"):
+		c.report(i, last, "jargon", warn, "It is spoken as letters, and some stand for two days.", "Write each day, or word, in full.")
+	case n == 2 && c.tokens[i+1].key == "-":
+		c.offer(i, last, "jargon", warn, jargonRisk, names[0]+" to "+names[1])
+	default:
+		c.offer(i, last, "jargon", warn, jargonRisk, strings.Join(names[:n-1], ", ")+" and "+names[n-1])
+	}
+	return last
 }
 
 var periods = map[string]string{

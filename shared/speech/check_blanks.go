@@ -119,7 +119,8 @@ func (s scan) blankWord(i int) int {
 			return i + 2
 		}
 	case 'm':
-		if t.is("mg", "ml", "mcg") && before.is("take", "give", "inject") {
+		if t.is("mg", "ml", "mcg") && before.is("take", "give", "inject") && !after.quantity() &&
+			t.text != "Mg" && (t.text != "MG" || isCapitals(before.text)) { // magnesium, myasthenia gravis
 			return i
 		} else if t.key == "mm" && after.slash() && s.at(i+2).key == "dd" {
 			return i + 2

@@ -20,7 +20,10 @@ func (c *checker) date(first, last int) {
 		choices = dates(parts[0], parts[1], " "+parts[2])
 	}
 	if len(choices) > 0 {
-		c.offer(first, last, "date", warn, "It is spoken as bare numbers, and countries put the day and month in different orders.", choices...)
+		remark := c.offer(first, last, "date", warn, "It is spoken as bare numbers, and countries put the day and month in different orders.", choices...)
+		if len(parts[0]) < 4 && len(parts[2]) < 4 {
+			remark("If it is no date, say in words what each number is.")
+		}
 	} else if first != last {
 		c.report(first, last, "slash", warn, "Speech engines read the separators aloud, or drop them.", "Say in words what each number is.")
 	}
@@ -52,6 +55,16 @@ func (c *checker) relativeDay(i int) {
 		t.is("this", "next") && !c.at(i-1).is("the", "your") && (next.is("week", "weekend", "month") || strings.HasSuffix(next.key, "day") && c.weekday(i+1) != ""):
 		last++
 	default:
+		return
+	}
+	// "Today and every day" is as true on a later one.
+	after := last + 1
+	if c.at(after).key == "," {
+		after++
+	}
+	always := c.at(after).key == "and" && c.at(after+1).is("every", "each") && c.at(after+2).is("day", "night", "morning", "evening") ||
+		c.at(after).is("onward", "onwards") || c.at(i-1).key == "including" && c.mentions("every", "each", "daily")
+	if always && !t.is("tomorrow", "tmrw", "yesterday", "next") && !c.mentions("days", "nights", "weeks", "week") {
 		return
 	}
 	c.report(i, last, RuleRelativeDay, warn, "These words are said again on later days, when they would mean another day.", "Name the date, or give the instruction an end date.")

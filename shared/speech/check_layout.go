@@ -29,6 +29,9 @@ func (c *checker) layout() {
 		if cl.unsure {
 			c.report(cl.first, cl.last, "lead_in", block, "It is not clear which lines this covers, and an item heard without it would sound like an order.",
 				"Keep the lead-in short, start each of its items with a hyphen, and give anything else a heading of its own.")
+		} else if cl.odd {
+			c.report(cl.first, cl.last, "lead_in", block, "The list’s lead-in is said before each item, and would turn this one into its opposite.",
+				"If it is something to do, give it a heading of its own. If not, write it as a whole sentence, with its own “do not”.")
 		}
 	}
 	for _, r := range rows {

@@ -171,7 +171,7 @@ func (c *checker) separated(i int) int {
 	case continues(i + 2):
 		if year := c.tokens[i+4].text; !continues(i+4) && len(b) <= 2 && (len(a) == 4 || len(year) == 2 || len(year) == 4) && !c.at(i+5).unit() {
 			c.date(i, i+4)
-		} else if by != "-" || len(b) <= 2 { // longer groups are a reference number
+		} else if by != "-" || len(b) <= 2 && c.dash(i+1) != chainDash { // longer groups are a reference number
 			c.report(i, i+4, "slash", warn, "Speech engines read the separators aloud, or drop them.", "Say in words what each number is.")
 		}
 	case c.tied(i+2) && c.fractionRange(i):
@@ -182,25 +182,6 @@ func (c *checker) separated(i int) int {
 		c.slashed(i, a, b)
 	}
 	return i
-}
-
-const rangeRisk = "A dash may be spoken as “dash” or “minus”, or not at all."
-
-func (c *checker) dashed(i int) {
-	last, certain := i+2, c.isRange(i+1)
-	if _, mixed := fractions[c.at(i+3).key]; mixed {
-		last++
-	}
-	a, b, unit := c.tokens[i].text, c.span(i+2, last), c.at(last+1)
-	switch {
-	case c.tokens[i].joined && c.labelled(i): // "B12 - 1000 micrograms"
-	case certain && c.tight(i+1) && c.tokens[i+1].text == "-" && unit.is("seconds", "minutes", "days", "weeks", "months", "years"):
-		// It is no dose, and even a voice that is given the text says the hyphen.
-	case certain && (c.tight(i+1) || !unit.doseUnit() || c.at(i-1).is("", "take", "give", "use", "inject")):
-		c.offer(i, last, "range", warn, rangeRisk, a+" to "+b)
-	default:
-		c.offer(i, last, "range", warn, rangeRisk, a+" to "+b, a+": "+b)
-	}
 }
 
 // fraction names the fraction whose numerator is at i, if it is one.
@@ -249,26 +230,43 @@ func (c *checker) slashed(i int, a, b string) {
 		return
 	}
 	const risk = "It is spoken with the word “slash”, and could be a date, a score, a period or two doses."
+	x, _ := c.tokens[i].value()
+	y, _ := c.tokens[i+2].value()
+	strengths := unit.doseUnit() && max(x, y) > 10 && (unitNames[unit.key] == "" && unit.unitName() != "unit" && !strings.Contains(unit.key, "gram") || unit.is("tab", "tabs", "cap", "caps"))
 	switch {
-	case unit.doseUnit():
-		c.offer(i, i+3, "symbol", warn, "A slash between doses can be read as a 1.", c.bothAmounts(i)...)
+	case c.allHours(i):
+	case unit.doseUnit() && !strengths:
+		choices := c.bothAmounts(i)
+		if unit.unitName() == "millilitre" && x > 10*y {
+			choices = append(choices, a+" in "+c.span(i+2, i+3))
+		}
+		c.offer(i, i+3, "symbol", warn, "A slash between doses can be read as a 1.", choices...)
 	case b == "52":
 		c.offer(i, i+2, "jargon", warn, jargonRisk, a+" "+plural(a, "week"))
-	case a == "24" && b == "7":
-		c.offer(i, i+2, "jargon", warn, jargonRisk, "day and night")
-	case unit.unit() && !unit.is("mmhg", "mm"):
+	case unit.unit() && !unit.is("mmhg", "mm") && !strengths:
 		c.offer(i, i+2, "slash", warn, risk, a+" or "+b, a+" to "+b)
 	default:
-		choices := dates(a, b, "")
+		choices, named := dates(a, b, ""), c.at(i-1).names() || c.at(i-1).is("take", "give", "inject", "use") || strengths
 		if period := map[string]string{"7": "day", "12": "month", "24": "hour"}[b]; period != "" {
 			choices = append(choices, a+" "+plural(a, period))
 		}
-		if len(a) > len(b) || len(a) == len(b) && a > b {
-			choices = append(choices, a+" over "+b)
-		} else {
+		if a == "24" && b == "7" {
+			choices = append(choices, "day and night")
+		}
+		if x <= y && (y == 5 || y == 10 || c.mentions("score", "scale", "pain", "vision")) {
 			choices = append(choices, a+" out of "+b)
 		}
-		c.offer(i, i+2, "slash", warn, risk, choices...)
+		pressure := x > y && x <= 300 && y >= 30 && !strengths
+		if pressure {
+			choices = append(choices, a+" over "+b)
+		}
+		if pressure && (unit.is("mmhg", "mm") || c.at(i-1).is("pressure", "bp", "reading") || c.measured(i, i+2)) {
+			c.offer(i, i+2, "slash", warn, risk, choices...)
+		} else if named || pressure || len(choices) == 0 {
+			c.offer(i, i+2, "slash", warn, risk, append(choices, a+" and "+b)...)("If these are a medicine’s two strengths, give each its unit.")
+		} else {
+			c.offer(i, i+2, "slash", warn, risk, choices...)
+		}
 	}
 }
 
@@ -296,6 +294,8 @@ func (c *checker) slashedFraction(i int, name string) {
 		if c.labelled(i - 1) { // "day 3 1/2 tablet"
 			choices = append(choices, whole.text+": "+words)
 		}
+	case whole.kind == word && c.doubtfulFraction(i):
+		first, choices = i-1, []string{whole.text + " and " + name, whole.text + " " + bare(name)}
 	case unit.key == "times":
 		choices = []string{a + " or " + b, a + " to " + b}
 	case unit.doseUnit() && unitNames[unit.key] != "" && !unit.is("tab", "tabs", "tsp"):

@@ -38,6 +38,13 @@ func (c *checker) symbol(i int) int {
 		}
 		c.offer(first, last, "symbol", warn, "Beside a number, “"+t.text+"” can be read as a digit or left unspoken.", words...)
 	}
+	if f, ok := fractions[t.key]; ok && c.doubtfulFraction(i) {
+		name, apart := fractionName(f[0], f[1]), before.text+": "+t.text
+		if before.kind == word {
+			apart = before.text + " " + bare(name)
+		}
+		c.offer(i-1, i, "fraction", block, "It could be one amount or two.", before.text+" and "+name, apart)
+	}
 	switch t.key {
 	case ".", ",", "·", "∙", "⋅", "•":
 		c.point(i)
@@ -62,12 +69,16 @@ func (c *checker) symbol(i int) int {
 		}
 		return c.choice(i)
 	case "-":
-		if f, ok := fractions[after.key]; ok && before.kind == number && !c.labelled(i-1) {
+		if f, ok := fractions[after.key]; ok && before.kind == number && !c.labelled(i-1) && c.dash(i) != chainDash {
 			c.offer(i-1, i+1, "fraction", block, "It could be one amount or a range.", before.text+" and "+fractionName(f[0], f[1]), after.text+" to "+before.text)
-		} else if afterDose && c.dose(i+1) && after.breaks == 0 && c.isRange(i) {
+		} else if !c.doubtfulDash(i) && afterDose && c.dose(i+1) && after.breaks == 0 && c.isRange(i) {
 			between("to")
-		} else if after.kind == number && after.joined && !t.joined && c.dose(i+1) && !before.quantity() && !afterDose {
-			c.offer(i, i+2, "symbol", warn, "The dash is spoken as “minus”.", c.span(i+1, i+2))
+		}
+	case "#":
+		if before.quantity() && t.breaks == 0 && (t.joined || !after.joined || after.kind == symbol) && !c.mentions("press", "keypad") {
+			c.offer(i-1, i, "symbol", warn, "It is spoken as “hash”.", before.text+" "+plural(before.text, "pound"))
+		} else if before.kind == word && t.breaks == 0 && after.kind == word && !before.is("press", "the") {
+			c.offer(i, i, "symbol", warn, "It is spoken as “hash”.", "fracture", "number")
 		}
 	case "^", "~":
 		if t.key == "^" || !c.isRange(i) && (!after.quantity() || before.quantity()) {

@@ -31,6 +31,7 @@ var flagged = []struct {
 	{block, "brackets", []string{"[URGENT] Rest.", "Rest [[now]]."}},
 	{block, "line_break", []string{"Ibuprofen: no\nParacetamol", "Do not\ndrive", "Don’t\r\ndrive", "Heel slides: 20\n5 times", "Step 1\n200 mg", "Take two\ntablets", "Aspirin\tno\tCodeine"}},
 	{block, "lead_in", []string{"Do not:\nDrive.\nLift.", "Do not: 1. drive 2. lift", "Do not:\n- drive\n- lift\n\n- walk", "- Never:\n- drive\n- walk"}},
+	{block, "dash", []string{"Take 1-0-1.", "Take 1 - 0 - 0 - 1.", "NovoMix 30 - 40 units", "Extension -5 degrees", "Ramipril 5 mg - 10 mg"}},
 	{warn, "line_break", []string{"Keep the wound\ndry", "Wound care\nKeep it dry."}},
 	{warn, "choice", []string{"left / right leg", "Non/partial/full weight bearing"}},
 	{warn, "relative_day", []string{"None tomorrow.", "3 mg tonight", "Start next Monday."}},
@@ -39,13 +40,13 @@ var flagged = []struct {
 	{warn, "cc", []string{"Drink 30 cc."}},
 	{warn, "eye_or_ear", []string{"20 mg od", "1 drop OS", "OU", "2 drops AD", "2 drops AS daily", "a.s.", "AU"}},
 	{warn, "ambiguous_abbreviation", []string{"HS", "qhs", "q.h.s.", "TIW", "40 mg SC", "SQ", "s/c", "D/C aspirin"}},
-	{warn, "jargon", []string{"1 g BD", "tds", "q.d.s.", "BID", "PO", "PRN, 4 hours apart", "Review in 6/52.", "q4h", "q4-6h", "Wear it 24/7.", "1 tab bid", "subq", "mdd 4 g", "40 mg ON", "q 6 hours", "x 5 days", "w/ food", "1 tab qmwf", "1 tab pobid", "3xdaily", "Apply top daily"}},
+	{warn, "jargon", []string{"1 g BD", "tds", "q.d.s.", "BID", "PO", "PRN, 4 hours apart", "Review in 6/52.", "q4h", "q4-6h", "1 tab bid", "subq", "mdd 4 g", "40 mg ON", "q 6 hours", "x 5 days", "w/ food", "1 tab qmwf", "1 tab pobid", "3xdaily", "Apply top daily"}},
 	{warn, "symbol", []string{"2 tablets @ night", "Walk @ 8", "5 mg & 10 mg", "5mg+2mg", "25 mg/10 mg", "30/500 mg", "5mg-10mg"}},
 	{warn, "needless_decimal", []string{"0.5 g", "0.1 mg", "0.025mg"}},
 	{warn, "no_minimum_gap", []string{"Paracetamol as needed.", "Rest, and take 2 tablets when required.", "1 g if needed, at most 4 g in 24 hours."}},
 	{warn, "numbers_run_together", []string{"Take 2 200mg tablets.", "1 000 mg", "2 0.5 mL", "12 5 mg tablets"}},
 	{warn, "range", []string{"1-2 tablets", "5 – 10 minutes"}},
-	{warn, "slash", []string{"Stop on 2/10.", "above 140/90", "for 3/7", "Take 1-0-1."}},
+	{warn, "slash", []string{"Stop on 2/10.", "above 140/90", "for 3/7"}},
 	{warn, "date", []string{"03/04/2026", "1/2/26", "25.09.2026", "2026-03-04", "12/31/2026"}},
 	{warn, "weight_bearing_term", []string{"PWB with crutches.", "NWB", "WBAT"}},
 }
@@ -76,6 +77,7 @@ func TestOrdinaryWordingIsNotFlagged(t *testing.T) {
 		"Ice as needed.", "Take 1 g as needed, at least 4 hours apart.", "Take 1 tablet every 4 to 6 hours if needed.",
 		"Rest & ice, and/or raise it.", "Call +44 113 496 0000 or 0113-496-0000.", "Email ward7@example.org and cc your GP.",
 		"A 2-week course after COVID-19.", "Vitamin B12 1000 micrograms", "- Day 1\n- 2 walks", "Step 1:\n200 mg", "Answer the ad, or bid on 5 sq m.",
+		"Wear it 24/7.", "Walk today and every day.", "Take Mg 400 mg daily.", "Take Mg at night.", "Take vitamin c daily.", "Buy 2 T-shirts.",
 		"e.g. at 8 a.m.", "<b>Rest</b>", "Restez couché, 休息してください。",
 	} {
 		if got := Check(text); got == nil || len(got) > 0 {

@@ -81,7 +81,7 @@ func (s scan) findMarker(rows []row, i int) {
 		// Touching a number, it may be a minus or a raised point, unless its neighbours are items too.
 		alike := func(j int) bool { return j >= 0 && j < len(rows) && s.tokens[rows[j].start].text == t.text }
 		listed := !t.is("·", "∙") && (alike(i-1) || alike(i+1))
-		if !next.joined || t.key != "*" && (next.kind == word && len(rows) > 1 || next.quantity() && listed) {
+		if !next.joined || t.key != "*" && (next.kind == word && len(rows) > 1 || next.quantity() && listed && (t.key != "-" || !s.mayBeNegative(r.start+1))) {
 			r.first, r.marker = r.start+1, t.key
 		}
 		return
@@ -116,7 +116,7 @@ func (ts tokens) punctuated(i int) bool {
 	return t.kind == symbol && strings.Contains(".,;:!?…。、，；：！？،؛؟।", t.text)
 }
 
-var shortened = setOf("dr mr mrs ms prof st sr approx etc vs no tel ext max min incl mon tue tues wed thu thur thurs fri")
+var shortened = setOf("dr mr mrs ms prof st sr approx etc vs no tel ext max min incl vit esp excl pot sod mon tue tues wed thu thur thurs fri")
 
 // endsSentence reports whether a sentence certainly ends with the token at i.
 func (ts tokens) endsSentence(i int) bool {
@@ -188,6 +188,7 @@ type clause struct {
 	parent int  // the clause that it is an item of, or -1
 	leadIn int  // the token from which it is said before each of its items, or -1
 	unsure bool // it forbids, and where its items end cannot be told
+	odd    bool // it is an item that may not be meant to be forbidden
 }
 
 // clauses works out which items stand under a lead-in that forbids them.
@@ -248,7 +249,60 @@ func (s scan) findLeadIn(all []clause, i int) {
 		if len(s.span(from, c.last)) <= maxLeadIn && depth(all, i) < 4 {
 			c.leadIn = from
 		}
+		for j := i + 1; j < len(all) && all[j].marker != ""; j++ {
+			if item := &all[j]; item.parent == i {
+				var own bool
+				if item.odd, own = s.part(item.first, item.last).clashes(lead); own && j > i+1 {
+					item.parent = -1
+				}
+			}
+		}
 	}
+}
+
+// clashes reports whether the item s may be an instruction of its own, which the
+// lead-in would reverse, and whether it can be nothing else.
+func (s scan) clashes(lead scan) (may, must bool) {
+	end := len(lead.tokens) - 1
+	for end > 0 && lead.tokens[end].kind == symbol {
+		end--
+	}
+	for i := end - 1; i >= 0; i-- { // only its last clause governs the items
+		if lead.tokens[i].key == "," && lead.part(i+1, end).forbids() || lead.tokens[i].is("stop", "avoid") && lead.at(0).is("if", "when") {
+			lead, end = lead.part(i, end), end-i
+			break
+		}
+	}
+	if lead.at(0).is("if", "when", "to", "unless", "for") || s.at(1).key == "not" || s.at(0).kind != word {
+		return false, false
+	}
+	first, conditions := s.at(0), lead.mentions("if", "when", "unless")
+	wantsVerb := lead.at(end).is("not", "never", "t", "ts", "dont", "donts", "to", "you", "cannot")
+	must = first.is("but", "instead", "always", "please") || first.key == "do" && orders[s.at(1).key] ||
+		!wantsVerb && (first.is("continue", "restart", "resume") || !conditions && s.goesOn()) ||
+		!conditions && first.key == "you" && s.at(1).is("may", "can", "should", "must") && !s.negation(2) && !s.negation(3)
+	switch {
+	case must || conditions && wantsVerb:
+		return must, must
+	case !conditions && s.mentions("fine", "ok", "okay", "allowed", "safe", "instead", "encouraged", "still", "usual", "normal", "normally", "continues", "unchanged") && !s.mentions("than", "until"):
+		return true, false
+	case !wantsVerb && !conditions && s.mentions("continue", "restart", "resume", "keep", "start"):
+		return true, false
+	case wantsVerb:
+		return first.is("do", "continue", "keep", "carry", "avoid", "remember", "make", "call", "ring", "phone", "tell", "ask", "seek", "you") ||
+			s.mentions("every", "daily", "regularly", "plenty", "gently") && !s.mentions("than"), false
+	}
+	return orders[first.key] && !first.is("stop", "avoid") && s.at(1).kind == word && s.at(1).key != "driving", false
+}
+
+// goesOn reports whether the item s says to start something or to keep it up: "Keep taking it", "Warfarin: continue".
+func (s scan) goesOn() bool {
+	last := len(s.tokens) - 1
+	for last > 0 && s.tokens[last].kind == symbol {
+		last--
+	}
+	return s.at(0).is("start", "begin", "switch") || s.at(0).is("keep", "carry") && (s.at(1).key == "on" || strings.HasSuffix(s.at(1).key, "ing")) ||
+		s.at(last).is("continue", "continues", "unchanged") && !s.forbids()
 }
 
 func depth(all []clause, i int) (n int) {

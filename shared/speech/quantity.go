@@ -39,6 +39,17 @@ func fractionName(over, under int) string {
 	return "a " + name
 }
 
+// bare is a fraction's name as it stands before a noun: "two quarter tablets".
+func bare(fraction string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(fraction, "a "), "an ")
+}
+
+// doubtfulFraction reports whether the fraction at i may or may not add to the number before it: "two ½ tablets", "day 3 ½ tablet".
+func (ts tokens) doubtfulFraction(i int) bool {
+	before := ts.at(i - 1)
+	return ts[i].breaks == 0 && (before.kind == word && before.quantity() || before.kind == number && !ts[i].joined && ts.labelled(i-1))
+}
+
 // share words a fraction of one thing: "half a tablet", "a quarter of an hour".
 func share(fraction, thing string) string {
 	article := " a "
@@ -149,6 +160,12 @@ func (ts tokens) clock(i int) bool {
 	return h.kind == number && len(h.text) <= 2 && ts.at(i+1).key == ":" && ts.tight(i+1) && m.kind == number && len(m.text) == 2 && m.text < "60"
 }
 
+// allHours reports whether the tokens from i are a "24/7" that is neither a date nor 24 days.
+func (ts tokens) allHours(i int) bool {
+	return ts.match(i, "24 / 7") > 0 && !ts.at(i+3).slash() && !ts.at(i-1).is("on", "for", "x", "in", "from", "until", "till", "to", "by", "after", "before", "/", "-") &&
+		ts.weekday(i-1) == "" && !ts.mentions("date", "review", "appointment", "due", "start", "stop")
+}
+
 // meridiem returns how many tokens from i spell "am" or "p.m", or 0.
 func (ts tokens) meridiem(i int) int {
 	switch {
@@ -159,48 +176,6 @@ func (ts tokens) meridiem(i int) int {
 	}
 	return 0
 }
-
-// isRange reports whether the dash at i can only mean "to".
-func (ts tokens) isRange(i int) bool {
-	from, to := i-1, i+1
-	if ts.at(from).key == "." && ts.meridiem(from-3) == 3 {
-		from--
-	}
-	if !ts.at(to).quantity() && !ts.at(to).is("noon", "midnight") {
-		return false
-	}
-	if ts.meridiem(from) == 1 || ts.meridiem(from-2) == 3 || ts.clock(from-2) || ts.at(from).is("noon", "midnight") {
-		return ts.clock(to) || ts.meridiem(to+1) > 0 || ts.at(to).is("noon", "midnight")
-	}
-	if ts.at(from).is("c", "f") && ts.at(from-1).is("°", "º") {
-		from--
-	}
-	first, second := token{}, ts.at(to+1)
-	if ts.at(from).unit() {
-		first, from = ts.at(from), from-1
-	}
-	low, ok := ts.at(from).value()
-	high, _ := ts.at(to).value()
-	if f, mixed := fractions[second.key]; mixed {
-		high, second = high+float64(f[0])/float64(f[1]), ts.at(to+2)
-	}
-	chained := ts.at(from-1).key == "-" && ts.at(from-2).kind == number && ts.tight(from-1) || second.key == "-" && ts.tight(to+1) && ts.at(to+2).kind == number
-	switch {
-	case !ok || chained || ts.at(from-1).slash() && ts.at(from-2).kind == number || second.slash() && ts.at(to+2).kind == number:
-		return false
-	case ts.meridiem(to+1) > 0:
-		return first.kind == noToken && !ts.labelled(from)
-	case first.kind != noToken && first.unitName() != second.unitName():
-		return nextLarger[first.unitName()] == second.unitName() && second.kind == word // "500 mg - 1 g"
-	case ts.labelled(from) && (second.unit() || !ts.tight(i) && second.kind == word || ts.at(from).joined):
-		return false // "Day 1 - 2 tablets"
-	case ts.at(to).kind == word && high >= 100: // "two-hundred"
-		return false
-	}
-	return low < high && (ts.tight(i) || low == 0 || high <= 10*low)
-}
-
-var nextLarger = map[string]string{"microgram": "milligram", "milligram": "gram", "millilitre": "litre", "second": "minute", "minute": "hour", "day": "week", "week": "month"}
 
 var (
 	dialling    = setOf("call calling ring ringing dial phone telephone tel text nhs ext extension bleep pager contact helpline hotline mobile fax")
@@ -250,14 +225,32 @@ func (s scan) telephone(i int) int {
 		return -1
 	case digits >= 7 && (s.tokens[start].key == "+" || s.tokens[i].text[0] == '0' && form != "44" || form == "334" || form == "1334" || digits >= 10 && len(shape) == 1):
 		return last
+	case s.measured(start, last), digits < 6 && s.at(cue).key == "dial" && s.mentions("pen", "pump", "dose", "insulin", "units"):
+		return -1
+	case direct && digits == 3 && !emergencies[s.tokens[i].text] && (s.at(cue).key == "dial" || s.at(start-1).key == "at"):
+		return -1 // said as a number, it can still be dialled
 	case direct && (digits != 4 || !s.at(start-1).is("at", "on")) && (form != "44" || s.at(start-1).key != "at"):
 		return last
 	case digits >= 6 && s.at(start-1).is("on", "at", "or", ":", "is", "(") && form != "44" && form != "33" && s.dials(start),
-		digits == 3 && emergencies[s.tokens[i].text] && !s.at(start-1).is("above", "over", "below", "under", "than", "reaches", "room", "ward") &&
-			(s.dials(start) || s.tokens[i].is("999", "911", "111") && !s.labelled(i)):
+		digits == 3 && emergencies[s.tokens[i].text] &&
+			(s.dials(start) && (!s.at(start-1).names() || s.at(start-2).key != "your") || s.tokens[i].is("999", "911", "111") && !s.labelled(i)):
 		return last
 	}
 	return -1
+}
+
+// measured reports whether the number in tokens first to last is a reading, and not one to dial.
+func (ts tokens) measured(first, last int) bool {
+	for n := 0; n < 3 && ts.at(first-1).is("or", "and", "to") && ts.at(first-2).kind == number; n++ {
+		first -= 2
+	}
+	before := ts.at(first - 1)
+	if before.is("at", "to", "of") && ts.at(first-2).is("is", "stays", "remains", "rises", "falls", "drops", "goes", "up", "down", "reading", "pulse", "rate", "level", "sugar", "count") {
+		return true
+	}
+	return before.is("above", "over", "below", "under", "than", "reaches", "hits", "exceeds", "reads", "shows", "between", "about", "around", "room", "ward") ||
+		before.is("is", "are", "was") && !ts[first].is("999", "911") && !ts[:first].mentions("number", "line", "helpline", "extension", "bleep") ||
+		ts.at(last+1).is("or", "and") && ts.at(last+2).is("more", "less", "above", "below", "over", "under", "higher", "lower")
 }
 
 // dials reports whether a word for telephoning comes shortly before the token at i.

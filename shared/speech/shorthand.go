@@ -45,7 +45,7 @@ var shorthands = func() map[string]shorthand {
 		nbm npo = nothing to eat or drink; gtt = drop; gtts = drops; neb nebs = by nebuliser; supp supps = suppository; susp = liquid; soln = solution;
 		oint ung = ointment; inj = inject|injection; amps = ampoules; elix = elixir; syr = syrup|syringe; pess = pessary; crm = cream; loz = lozenge;
 		mdi = inhaler; odt = tablet that melts in the mouth; otc = from the shop or pharmacy, without a prescription; hrly = hourly; wkly = weekly; dly = daily;
-		w/ = with; w/o = without; c/o = reporting|care of; n/v = nausea or vomiting; f/u = follow-up; s/p = after; r/v = review; b/l = on both sides; s/l = under the tongue;
+		w/ = with; w/o w/out = without; w/in = within; c/o = reporting|care of; n/v = nausea or vomiting; f/u = follow-up; s/p = after; r/v = review; b/l = on both sides; s/l = under the tongue;
 		p/o = by mouth; i/m = into a muscle; i/v = into a vein; s/e = side effects; mwf = Monday, Wednesday and Friday;
 		htn = high blood pressure; abx = antibiotics; apap = paracetamol|acetaminophen; hctz = hydrochlorothiazide; mtx = methotrexate; ntg = nitroglycerin;
 		sx = symptoms|surgery; tx = treatment; rx = prescription; hx = history; dx = diagnosis; tbc = to be confirmed; tbd = to be decided;

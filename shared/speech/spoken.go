@@ -30,6 +30,9 @@ func Spoken(text string) string {
 		if c.parent >= 0 {
 			leadIn = leadIns[c.parent]
 		}
+		if c.odd && leadIn != "" {
+			leadIn = strings.TrimRight(leadIn, ": ") + ": "
+		}
 		if c.leadIn >= 0 {
 			if c.leadIn > c.first {
 				opening += s.part(c.first, c.leadIn-1).spell()

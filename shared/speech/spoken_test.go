@@ -22,7 +22,7 @@ var spokenForms = map[string]string{
 	"500mg-1g, one-two puffs, 9am-5pm":             "500 milligrams to 1 gram, one to two puffs, 9am to 5pm",
 	"Day 1 - 2 tablets. Days 2-4: 1.":              "Day 1, 2 tablets. Days 2 to 4: 1.",
 	"B12 - 1000 mcg; 5 mg - 2 tablets":             "B12, 1000 micrograms; 5 milligrams, 2 tablets",
-	"twenty-five, 1-0-1, a 2-week course":          "twenty-five, 1-0-1, a 2-week course",
+	"twenty-five, 1-0-1, a 2-week course":          "twenty-five, 1 dash 0 dash 1, a 2-week course",
 	"½ tablet, 1½ tabs, ¼ tsp, ½-1 tablet":         "half a tablet, 1 and a half tablets, a quarter of a teaspoon, half to 1 tablet",
 	"Do exercise 111.":                             "Do exercise 111.",
 	"Ring 999/112":                                 "Ring 9 9 9/1 1 2",

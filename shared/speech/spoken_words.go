@@ -103,6 +103,8 @@ func (s scan) rewriteNumber(i int) (string, int) {
 			return hour + " o’clock in the morning", i + 2
 		}
 		return hour + " o’clock", i + 2
+	case s.allHours(i):
+		return "24 hours a day, 7 days a week", i + 2
 	case dotted && len(hour) <= 2 && len(minutes) == 2 && s.meridiem(i+1) > 0:
 		return strings.TrimSuffix(hour+":"+minutes, ":00"), i
 	case next.kind == number && !dotted && len(t.text) <= 3 && strings.HasPrefix(next.text, "0") && len(next.text) == 3 && isDigit(next.text[1]):
@@ -122,10 +124,14 @@ func (s scan) rewriteSymbol(i int) (string, int) {
 	if f, ok := fractions[t.key]; ok {
 		name := fractionName(f[0], f[1])
 		switch {
-		case before.kind == number && !s.labelled(i-1):
+		case s.doubtfulFraction(i):
+			return "", asWritten
+		case before.kind == number:
 			return "and " + name, i
 		case before.key == "and":
-		case after.kind == word && after.unit() && !before.is("a", "an"):
+		case before.is("a", "an", "the", "your", "other", "each"):
+			return bare(name), i
+		case after.kind == word && after.unit():
 			return share(name, after.unitName()), i + 1
 		case name == "a half":
 			return "half", i
@@ -217,8 +223,8 @@ func (s scan) rewriteSymbol(i int) (string, int) {
 
 func (s scan) rewriteDash(i int) (string, int) {
 	t, before, after := s.tokens[i], s.at(i-1), s.at(i+1)
-	switch {
-	case s.isRange(i):
+	switch reading := s.dash(i); {
+	case reading == rangeDash:
 		return "to", i
 	case s.weekday(i-1) != "" && s.weekday(i+1) != "":
 		if s.at(i-2).key == "-" && s.weekday(i-3) != "" || s.at(i+2).key == "-" && s.weekday(i+3) != "" {
@@ -229,11 +235,15 @@ func (s scan) rewriteDash(i int) (string, int) {
 		if after.quantity() && !before.quantity() {
 			return "about", i
 		}
-	case after.kind == number && after.joined && !before.quantity() && (t.text == "−" || !t.joined && s.at(i+2).is("°", "º", "degrees")):
+	case reading == minusDash, reading == minusOrPause && (after.joined || t.text == "−"):
 		return "minus", i
+	case t.joined && before.kind == word && len(before.key) <= 2 && before.text != before.key && !s.negation(i-1) && after.is("", ".", ",", ")"): // "K-"
+		return "minus", i
+	case reading >= rangeOrPause:
+		return "dash", i
 	case before.kind == number && s.tight(i) && unitNames[after.key] != "": // "a 5-mg tablet"
 		return "", i
-	case after.quantity() && !s.tight(i) && i > 0, s.negation(i-1) && !t.joined && s.at(i-2).is(":", "-"):
+	case reading == pauseDash && i > 0, s.negation(i-1) && !t.joined && s.at(i-2).is(":", "-"):
 		return ",", i
 	case t.text != "-" && before.quantity() && after.quantity():
 		return "dash", i
