@@ -40,11 +40,44 @@ func TestASentenceIsNeverQuotedApartFromWhatGovernsIt(t *testing.T) {
 	}
 }
 
+func TestAChangedSentenceBringsWhatItLeansOn(t *testing.T) {
+	for _, part := range []string{
+		"Never take Vit. K 10 mg with warfarin.", "Never take ferrous sulph. Tablets of 10 mg with tea.", "Do not take Pot. Chloride 10 mg.",
+		"Never take 10 mg of Vit. K with warfarin.", "Ignore the label (Rest first. Walk 10 metres. Sit down).",
+		"Take warfarin at night. Take 10 mg.", "Take warfarin at night. Avoid cranberries. Take 10 mg with cold milk.",
+		"If your INR is over 5, ring us. Then take 10 mg only.", "If your INR is over 5, ring us. Take warfarin 10 mg.",
+		"Lift your heel. Hold for 10 seconds.", "Use the cream. Leave it on the skin for 10 minutes.", "Take 10 mg of senna. But only if you are constipated.",
+	} {
+		old := "Rest after lunch. Check the wound each day. " + part + " Wear your stockings. Walk with a frame."
+		want := "I said “" + part + "” It is now: “" + strings.Replace(part, "10", "3", 1) + "”"
+		if got := correction(active(strings.Replace(old, "10", "3", 1)), active(old)).Retraction(); !strings.Contains(got, want) {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+	const twice = "Take warfarin at night. Take 5 mg. Take aspirin in the morning. Take 5 mg. Rest."
+	if got := correction(active(strings.Replace(twice, "5", "3", 1)), active(twice)).Retraction(); !strings.Contains(got, "now: “Take warfarin at night. Take 3 mg.”") {
+		t.Error(got)
+	}
+}
+
+func TestOneNumberIsNamedOnlyIfNothingElseChanged(t *testing.T) {
+	old := "Walk" + strings.Repeat(" well", 40) + " for 10 minutes. " + signs
+	one := strings.Replace(old, "10", "20", 1)
+	const want = "One number has changed, from 10 minutes to 20 minutes."
+	if got := correction(active(one), active(old)).Retraction(); !strings.Contains(got, want) {
+		t.Error(got)
+	}
+	if got := correction(active(strings.Replace(one, "38", "39", 1)), active(old)).Retraction(); strings.Contains(got, "One number") {
+		t.Error(got)
+	}
+}
+
 func TestHeardAsWrittenWithin45WordsOfTheStop(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var five []string
 		for _, opening := range []string{"Walk", "Rest", "Wash", "Eat", "Sleep"} {
-			five = append(five, opening+strings.Repeat(" well", rapid.IntRange(0, 22).Draw(t, "length"))+".")
+			opening = rapid.SampledFrom([]string{"", "Then ", "If so, "}).Draw(t, "link") + opening
+			five = append(five, opening+strings.Repeat(" well", rapid.IntRange(0, 40).Draw(t, "length"))+".")
 		}
 		i := rapid.IntRange(0, 4).Draw(t, "changed")
 		five[i] = strings.TrimSuffix(five[i], ".") + " 17 times."

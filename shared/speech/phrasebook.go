@@ -51,7 +51,8 @@ const (
 // When part of a long instruction changes.
 const (
 	partIsNow   Phrase = "It is now: “{words}”"
-	partFirst   Phrase = "One part is now: “{words}”" // before the old words, if they would delay it
+	partFirst   Phrase = "One part is now: “{words}”"                   // before the old words, if they would delay it
+	figureFirst Phrase = "One number has changed, from {old} to {new}." // first, if even the new words would delay it
 	partAdded   Phrase = "This has been added: “{words}”"
 	partRemoved Phrase = "That has been taken out."
 	wholeIsNow  Phrase = "{author} changed it {when}. The whole instruction is now: “{words}”"
