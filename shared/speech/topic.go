@@ -1,6 +1,7 @@
 package speech
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,6 +11,9 @@ import (
 
 // TopicName is a topic's id as it is spoken: "weight_bearing" is "weight bearing".
 func TopicName(id string) string {
+	if n := len(id); n > 1 && id[n-1] == '-' && n-strings.LastIndexByte(id, '_') <= 4 { // "k-", "blood_rh-"
+		id += "minus"
+	}
 	return strings.Join(strings.FieldsFunc(id, func(r rune) bool { return r == '_' || r == '-' }), " ")
 }
 
@@ -53,13 +57,36 @@ func SimilarTopic(a, b string) bool {
 	return len(few) > 0 && (!slices.ContainsFunc(few, lacks) || nearly(strings.Join(few, ""), strings.Join(many, "")))
 }
 
+// topicSigns are the signs that tell two names apart, as in "K+" and "K-".
+var topicSigns = []struct {
+	word    string
+	pattern *regexp.Regexp
+}{
+	{"plus", regexp.MustCompile(`([\pL\d])\+($|[^\pL\d]|ve\b)`)},
+	{"plus", regexp.MustCompile(`(^|[\s(])\+(\d|ve\b|$)`)},
+	{"minus", regexp.MustCompile(`([\pL\d])[-‐–−]($|\)|ve\b)`)},
+	{"minus", regexp.MustCompile(`(\b\pL{1,2})[-‐–−](\s)`)},
+	{"minus", regexp.MustCompile(`(^|[\s(])[-‐–−](\d|ve\b|$)`)},
+	{"over", regexp.MustCompile(`(\d)[/⁄](\d)`)},
+	{"below", regexp.MustCompile(`()[<≤↓]()`)},
+	{"above", regexp.MustCompile(`()[>≥↑]()`)},
+}
+
 func topicWords(name string) []string {
 	name = strings.Map(func(r rune) rune {
 		if r >= 0x300 && r <= 0x36F || isApostrophe(r) || invisible(r) {
 			return -1
 		}
+		if r == '_' {
+			return ' '
+		}
 		return unicode.ToLower(r)
 	}, norm.NFKD.String(name))
+	if strings.ContainsAny(name, "+-‐–−/⁄<≤↓>≥↑") {
+		for _, sign := range topicSigns {
+			name = sign.pattern.ReplaceAllString(name, "$1 "+sign.word+" $2")
+		}
+	}
 	words := strings.FieldsFunc(name, func(r rune) bool { return !inWord(r) && !unicode.IsDigit(r) })
 	return slices.DeleteFunc(words, func(word string) bool { return word == "and" })
 }
