@@ -35,7 +35,7 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 		if held, err = s.addTopicsBeside(ctx, &base); held >= store.MaxTopics {
 			err = store.ErrTooManyTopics
 		}
-	} else if err == nil && d.Title != "" {
+	} else if err == nil && (d.Title != "" || len(d.Also) > 0) {
 		_, err = s.addTopicsBeside(ctx, &base)
 	}
 	if err != nil {
@@ -87,10 +87,10 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 // addTopicsBeside adds the topics in force that a new one would join, and counts all that the patient has.
 func (s *Service) addTopicsBeside(ctx context.Context, base *draft.Base) (held int, err error) {
 	plan, err := s.Store.Plan(ctx, base.Patient)
-	base.Titles = map[string]string{}
+	base.Titles, base.Also = map[string]string{}, map[string][]string{}
 	for _, head := range plan.Heads {
 		if head.StateAt(base.Now) == record.Active {
-			base.Others, base.Titles[head.Topic] = append(base.Others, head.Topic), head.Title
+			base.Others, base.Titles[head.Topic], base.Also[head.Topic] = append(base.Others, head.Topic), head.Title, head.Also
 		}
 	}
 	return len(plan.Heads), err

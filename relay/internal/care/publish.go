@@ -63,7 +63,7 @@ func (s *Service) Publish(ctx context.Context, author store.Member, signed recor
 func (s *Service) findings(ctx context.Context, author store.Member, c record.Claims) ([]wire.Finding, error) {
 	base := draft.Base{Patient: c.Patient, Topic: c.Topic, Now: time.Now(), Zone: time.UTC}
 	found := draft.Wording(c, record.Claims{})
-	if _, blocked := draft.Blocking(found, false); c.Version > 1 && (blocked || c.Title != "") {
+	if _, blocked := draft.Blocking(found, false); c.Version > 1 && (blocked || c.Title != "" || len(c.Also) > 0) {
 		// The revision before, and not the head, so that a retry gets the same answer.
 		before, err := s.Store.Revisions(ctx, c.Patient, c.Topic, c.Version-1)
 		if err == nil && len(before) > 0 {

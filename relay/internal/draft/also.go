@@ -1,9 +1,11 @@
 package draft
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
 )
 
@@ -20,4 +22,18 @@ func Also(typed, carried []string) (names []string) {
 		}
 	}
 	return names
+}
+
+// sharedName returns a name that is one topic's own and the other's also. A device answers
+// it with the first alone, whereas it asks about a name that both are only also called.
+func sharedName(c record.Claims, other string, b Base) string {
+	among := func(also []string, own ...string) string {
+		for _, name := range also {
+			if other != c.Topic && slices.ContainsFunc(own, func(o string) bool { return speech.SameTopic(name, o) }) {
+				return name
+			}
+		}
+		return ""
+	}
+	return cmp.Or(among(b.Also[other], c.Topic, c.Title), among(c.Also, other, b.Titles[other]))
 }

@@ -28,10 +28,11 @@ var (
 // Base is what a draft is read against.
 type Base struct {
 	Patient  string
-	Topic    string            // canonical
-	Current  record.Revision   // the zero Revision for a new topic
-	Others   []string          // the patient's topics in force; needed only for a new topic or title
-	Titles   map[string]string // of Others, by id
+	Topic    string              // canonical
+	Current  record.Revision     // the zero Revision for a new topic
+	Others   []string            // the patient's topics in force; needed only for a new topic or title
+	Titles   map[string]string   // of Others, by id
+	Also     map[string][]string // likewise
 	Diverged []wire.Divergence
 	Zone     *time.Location // the patient's
 	Now      time.Time

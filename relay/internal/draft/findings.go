@@ -68,6 +68,14 @@ func Warnings(c record.Claims, b Base) []wire.Finding {
 	if !Names(c, b.Current.Claims) {
 		return found
 	}
+	for _, other := range b.Others {
+		if name := sharedName(c, other, b); name != "" {
+			add("similar_topic", name, "This name also belongs to "+other+", so a patient who asks by it hears only one of the two.", "Change "+other+" instead, or take the name from one of them.")
+		}
+	}
+	if c.Version > 1 && c.Title == b.Current.Title {
+		return found
+	}
 	for _, other := range matching(speech.SimilarTopic, c.Title, b) {
 		if c.Version == 1 {
 			add("similar_topic", c.Topic, "This is a new topic, so the words of "+other+" stay in force.", "Change "+other+" instead, or withdraw it.")
@@ -80,5 +88,5 @@ func Warnings(c record.Claims, b Base) []wire.Finding {
 
 // Names reports whether c brings a name into force, which may then be like another.
 func Names(c, current record.Claims) bool {
-	return c.Action == record.Set && (c.Version == 1 || c.Title != "" && c.Title != current.Title)
+	return c.Action == record.Set && (c.Version == 1 || c.Title != "" && c.Title != current.Title || len(c.Also) > 0 && !slices.Equal(c.Also, current.Also))
 }
