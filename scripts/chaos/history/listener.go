@@ -217,6 +217,16 @@ func (k *knowledge) doubtful(w Words, by Time) bool {
 	return slices.ContainsFunc(k.byWords[w.folded()], func(n *node) bool { return n.lostBy(by) })
 }
 
+// lostAny reports whether the relay has lost a revision, which casts doubt on the topic in every room.
+func (k *knowledge) lostAny(by Time) bool {
+	for w := range k.byWords {
+		if k.doubtful(w, by) {
+			return true
+		}
+	}
+	return false
+}
+
 func holds(servings []serving, w Words) bool {
 	return slices.ContainsFunc(servings, func(s serving) bool { return s.same(w) })
 }

@@ -135,8 +135,8 @@ func (l *listener) checkRetraction(k *knowledge, r retraction) {
 	default:
 		l.broke(StopFirstVerbatim, k.topic, "the retraction does not say what was told and what applies now")
 	}
-	if r.doubt && r.now != nil && !k.doubtful(*r.now, e.Returned) {
-		l.broke(HonestFreshness, k.topic, "%v is doubted, and the relay has not lost it", *r.now)
+	if r.doubt && r.now != nil && !k.lostAny(e.Returned) {
+		l.broke(HonestFreshness, k.topic, "%v is doubted, and the relay has lost no revision of it", *r.now)
 	}
 }
 
