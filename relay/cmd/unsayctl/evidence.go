@@ -28,7 +28,7 @@ var receiptMeaning = map[wire.ReceiptState]string{
 	wire.Given:       evidenceMeaning[wire.EvidenceGiven],
 	wire.Playing:     "not yet reported as finished",
 	wire.Played:      evidenceMeaning[wire.EvidencePlayed],
-	wire.Interrupted: "cut short, or never reported as finished",
+	wire.Interrupted: "cut short, never reported as finished, or said to a room that may have been empty",
 	wire.Superseded:  "replaced before it was given",
 	wire.Diverged:    "holds other words",
 }
@@ -108,7 +108,7 @@ func untoldHeadline(d wire.Delivery) (name, meaning string) {
 	case d.Handled != nil:
 		return "told by the care team", "no device has told the patient all of it"
 	case own(wire.Interrupted):
-		return "heard in part", "the answer was cut short or never reported as finished, so they may have missed some or all of it"
+		return "heard in part", "the answer was cut short, never reported as finished, or said to a room that may have been empty, so they may have missed some or all of it"
 	case slices.ContainsFunc(others, func(r wire.DeviceState) bool { return r.For != wire.ForCarer }):
 		return "patient not told", "only another listener has had it"
 	case len(others) > 0:

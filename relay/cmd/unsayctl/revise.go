@@ -31,7 +31,7 @@ type tellFlag struct {
 
 var tellNotes = map[record.Tell]string{
 	record.TellNow:   "The patient is to be told now, at any hour.",
-	record.TellNext:  "The patient is to be told at the next chance.",
+	record.TellNext:  "The patient is to be told at the next chance: with their next answer, or unasked outside quiet hours.",
 	record.TellAsked: "The patient is to be told when they ask.",
 }
 

@@ -32,7 +32,7 @@ const states = {
   given: grounds.given,
   playing: "playing now",
   played: grounds.played,
-  interrupted: "cut short, or never reported as finished",
+  interrupted: "cut short, never reported as finished, or said to a room that may have been empty",
   superseded: "replaced before it was said",
   diverged: "holds different words",
 };
@@ -69,7 +69,7 @@ function untold({ receipts, handled, tell }) {
   const others = receipts.filter((row) => !toPatient(row) && row.evidence);
   if (own.includes("playing")) return ["plain", "Playing now", "The device has yet to report that it finished."];
   if (handled) return ["plain", "Told by the care team", "No device has told the patient all of it."];
-  if (own.includes("interrupted")) return ["warn", "Heard in part", `The answer was cut short or never reported as finished, so they may have missed some or all of it. ${IF_URGENT}`];
+  if (own.includes("interrupted")) return ["warn", "Heard in part", `The answer was cut short, never reported as finished, or said to a room that may have been empty, so they may have missed some or all of it. ${IF_URGENT}`];
   if (others.length > 0) return ["warn", "Patient not told", `Only ${others.every((row) => row.for === "carer") ? "a carer’s device" : "another listener"} has had it. ${IF_URGENT}`];
   if (tell === "asked") return ["plain", "Not told yet", "It is on the device, and waits for the patient to ask."];
   return ["plain", "Not told yet", "It is on the device, but has not been said to the patient."];
