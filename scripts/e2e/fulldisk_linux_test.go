@@ -50,3 +50,19 @@ func TestNeverMissedSilentlyWhenWordsTakenBackOnAFullDiskAreReinstated(t *testin
 	wantInOrder(t, s.ask(walking).Text, toTheGate)
 	rigtest.Until(t, "the words to show as delivered", func() bool { return status() == wire.StatusDelivered })
 }
+
+func TestNeverMissedWhenAFullDiskRepeatsWordsThatAnotherRoomTakesBack(t *testing.T) {
+	h := newHousehold(t)
+	h.Publish(tablets, takeTwo)
+	kitchen, bedroom := h.room("Kitchen", wire.ForPatient, playbackReports), h.room("Bedroom", wire.ForPatient, playbackReports)
+	kitchen.hear()
+	h.shows("delivered/played: played not_needed")
+	kitchen.link.Refuse()
+	h.Publish(tablets, takeOne)
+	bedroom.wantChange(bedroom.hear(), tablets, takeTwo, takeOne)
+	kitchen.withFullDisk(func() { wantWords(t, kitchen.host.Ask(tablets), takeTwo) })
+
+	kitchen.link.Heal()
+	h.shows("owed overdue: received! received!")
+	kitchen.wantChange(kitchen.hear(), tablets, takeTwo, takeOne)
+}

@@ -25,6 +25,8 @@ func TestATopicIsFoundByWhatThePatientCallsIt(t *testing.T) {
 	wantAbsent(t, everythingSent(s.host.Plugin), takeOne, takeSix)
 	wantWords(t, s.ask("Water tablets"), takeOne)
 
+	ctlExits(t, ctl, 0, []string{"publish", s.ID, "Water tablets", takeSix, "--dry-run"}, "also belongs to furosemide")
+	ctlExits(t, ctl, 0, []string{"publish", s.ID, "aspirin", takeSix, "--also", "Furosemide"}, "also belongs to furosemide")
 	publish("aspirin", takeSix, "--also", "none")
 	wantWords(t, s.ask("morning pills"), takeOne)
 	ctlExits(t, ctl, 1, []string{"publish", s.ID, "aspirin", takeSix, "--also", "a|b|c|d|e|f|g|h|i|j|k"}, "11 names")
@@ -57,9 +59,12 @@ func TestRepeatingGivesTheLastWordsOrTheirCorrection(t *testing.T) {
 		s.host.Restart()
 		wantEqual(t, "the repeat", repeat().Speech, toTheGate)
 
+		miss := s.ask("I have chest pain")
+		wantEqual(t, "the repeat of a miss", repeat().Speech, miss.Speech)
+
 		s.Publish(walking, toTheShop)
 		s.wantChange(repeat(), walking, toTheGate, toTheShop)
-		wantEqual(t, "the repeat", repeat().Speech, toTheShop)
+		wantInOrder(t, repeat().Speech, "about walking: "+toTheShop)
 
 		s.Publish(walking, toThePark)
 		s.Publish(woundCare, mayShower)

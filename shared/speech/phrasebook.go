@@ -64,6 +64,7 @@ const (
 	messageWithdrawn Phrase = "A message from {author} about {topic}: any instruction you were given about this has been withdrawn and not replaced."
 	messageNote      Phrase = "A message from {author} about {topic}: any instruction you were given about this has been withdrawn, with this note: “{words}”"
 	messageUnsaid    Phrase = "A message from {author} about {topic} is waiting." // when the device cannot save
+	MessageRepeats   Phrase = "That was a repeat, in case you missed it before. It is not a new instruction."
 )
 
 // Answers.

@@ -27,13 +27,14 @@ type routeOptions struct {
 	Entity        string `help:"The satellite that speaks, such as assist_satellite.kitchen." env:"UNSAY_ENTITY" placeholder:"ID"`
 	HATokenFile   string `name:"ha-token-file" help:"A file that holds a long-lived access token." type:"path" env:"UNSAY_HA_TOKEN_FILE" placeholder:"FILE"`
 	Command       string `help:"Announce by running this program, with no shell. It gets the text on stdin, and exits 0 once that is said." env:"UNSAY_COMMAND" placeholder:"PROGRAM"`
+
+	Args  []string       `arg:"" optional:"" help:"Arguments for the program of --command, after --."`
+	Quiet announce.Quiet `help:"The patient's quiet hours, or none. They hold back neither what is urgent nor a conversation." default:"21:00-08:00" env:"UNSAY_QUIET"`
 }
 
 type announceCommand struct {
 	routeOptions
-	Args     []string       `arg:"" optional:"" help:"Arguments for the program of --command, after --."`
-	Quiet    announce.Quiet `help:"The patient's quiet hours, or none. They hold back neither what is urgent nor a conversation." default:"21:00-08:00" env:"UNSAY_QUIET"`
-	Listener string         `help:"Whose ledger to keep, where several people use this device." default:"default" env:"UNSAY_LISTENER" placeholder:"NAME"`
+	Listener string `help:"Whose ledger to keep, where several people use this device." default:"default" env:"UNSAY_LISTENER" placeholder:"NAME"`
 
 	httpOptions
 }
@@ -43,7 +44,7 @@ func (c announceCommand) Run(env environment) error {
 	if err != nil {
 		return fmt.Errorf("--listener: %w", err)
 	}
-	route, err := c.route(c.Args)
+	route, err := c.route()
 	if err != nil {
 		return err
 	}
@@ -83,12 +84,12 @@ func (c announceCommand) Run(env environment) error {
 	return nil
 }
 
-func (o routeOptions) route(args []string) (announce.Route, error) {
+func (o routeOptions) route() (announce.Route, error) {
 	switch {
 	case (o.HomeAssistant == "") == (o.Command == ""), o.Command != "" && o.Entity != "":
 		return nil, errors.New("give either --home-assistant URL with --entity ID, or --command PROGRAM")
 	case o.Command != "":
-		command := announce.Command{Program: o.Command, Args: args, Env: slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		command := announce.Command{Program: o.Command, Args: o.Args, Env: slices.DeleteFunc(os.Environ(), func(setting string) bool {
 			name, _, _ := strings.Cut(setting, "=")
 			return name == haTokenVariable || name == httpTokenVariable || name == "UNSAY_INVITE"
 		})}
@@ -96,7 +97,7 @@ func (o routeOptions) route(args []string) (announce.Route, error) {
 			return nil, fmt.Errorf("--command: %w", err)
 		}
 		return command, nil
-	case len(args) > 0:
+	case len(o.Args) > 0:
 		return nil, errors.New("only --command takes arguments; see unsay announce --help")
 	}
 	token := os.Getenv(haTokenVariable)
@@ -115,10 +116,10 @@ func (o routeOptions) route(args []string) (announce.Route, error) {
 
 // checkRoute is doctor's check of the announcer's settings, if any were given.
 func (o routeOptions) checkRoute(ctx context.Context) []check {
-	if o == (routeOptions{}) {
+	if o.HomeAssistant+o.Entity+o.HATokenFile+o.Command == "" && len(o.Args) == 0 {
 		return nil
 	}
-	route, err := o.route(nil)
+	route, err := o.route()
 	var detail string
 	if err == nil {
 		detail, err = route.Check(ctx)

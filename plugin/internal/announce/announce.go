@@ -155,6 +155,7 @@ func (a *Announcer) try(ctx context.Context, s situation) {
 func (a *Announcer) compose() (text, serving string, s situation) {
 	defer a.Dialogue.TakeTurn()()
 	_ = a.Device.View(func(v device.View) { // with no plan there is nothing to say
+		v.Heard.Aloud = true
 		if s = a.situation(v); len(s.debts) > 0 {
 			reply := a.Dialogue.Compose(v, dialogue.Question{All: true})
 			text, serving = reply.Say().Spoken, reply.Serving

@@ -325,7 +325,23 @@ func TestOnlyNowWakesAPatientWhoNeverAskedAndARetryTakesNothingBack(t *testing.T
 		r.hears(time.Minute, message, question)
 		r.shows("interrupted/, false, 1")
 		r.set(speaker{answer: Yes})
-		r.hears(5*time.Minute, message, question)
+		r.hears(5*time.Minute, message+" That was a repeat", question)
 		r.shows("played/acknowledged, false, 1")
+	})
+}
+
+func TestNowIsAnnouncedThoughAModelWasGivenTheWords(t *testing.T) {
+	inRoom(t, "21:00-08:00", func(r *room) {
+		r.toldEarlier()
+		r.set(speaker{answer: Yes})
+		r.Publish("walking", "Walk.", tell(record.TellNow))
+		r.hears(time.Minute, "A message from…“Walk.” That was a repeat", question)
+		r.shows("played/acknowledged, false, 1")
+
+		r.ask("walking")
+		r.hears(10 * time.Minute)
+		r.Publish("walking", "Sit.")
+		r.ask("walking")
+		r.hears(10 * time.Minute) // an ordinary change, which the model has been given
 	})
 }

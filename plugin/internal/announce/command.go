@@ -25,7 +25,7 @@ func (c Command) Check(context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w; give the path of one program, and put its arguments after --", err)
 	}
-	return path + " can be run; it cannot ask whether anyone heard", nil
+	return path + " was found, but not run; it cannot ask whether anyone heard", nil
 }
 
 // Open implements Route.

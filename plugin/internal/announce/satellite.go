@@ -2,6 +2,7 @@ package announce
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -54,7 +55,9 @@ func dialSatellite(ctx context.Context, socket, token, entity string) (*satellit
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
 	conn, _, err := new(websocket.Dialer).DialContext(ctx, socket, nil)
-	if err != nil {
+	if errors.Is(err, websocket.ErrBadHandshake) {
+		return nil, fmt.Errorf("cannot reach Home Assistant at %s, where something else answers; give its address with no page after it, such as http://homeassistant.local:8123", socket)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot reach Home Assistant at %s (%w); check the address, and that it is running", socket, err)
 	}
 	conn.SetReadLimit(1 << 20)

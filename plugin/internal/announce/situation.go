@@ -38,6 +38,7 @@ func (a *Announcer) look() (s situation) {
 }
 
 func (a *Announcer) situation(v device.View) situation {
+	v.Heard.Aloud = true
 	// Two processes' estimates of the relay's clock differ a little, so a time just ahead is recent too.
 	recent := func(t time.Time) bool { return v.Now.Sub(t) < conversation && t.Sub(v.Now) < 5*time.Second }
 	s := situation{debts: debts{}, urgent: dialogue.Urgent(v), quiet: a.Quiet.covers(v.Now.In(v.Zone)), near: recent(v.Heard.AskedAt())}

@@ -33,6 +33,8 @@ type Question struct {
 	Before []replica.Topic
 	// Otherwise is the answer if there is no Topic.
 	Otherwise speech.Line
+	// Unasked means that the listener never named Topic, so its words go under its name.
+	Unasked bool
 }
 
 // Reply is what one answer says, valid as long as its View. Every answer that
@@ -49,6 +51,7 @@ type Reply struct {
 	asked     replica.Topic
 	earlier   []replica.Topic
 	otherwise speech.Line
+	unasked   bool
 	withheld  bool // the words could not be recorded, so are not given
 }
 
@@ -56,7 +59,7 @@ type Reply struct {
 // the corrections. The caller has the turn.
 func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 	asked, all := q.Topic, q.All
-	r := &Reply{View: v, asked: asked, earlier: q.Before, otherwise: q.Otherwise, Corrections: []Correction{}, withheld: v.Plan.Sync().Suspect}
+	r := &Reply{View: v, asked: asked, earlier: q.Before, otherwise: q.Otherwise, unasked: q.Unasked, Corrections: []Correction{}, withheld: v.Plan.Sync().Suspect}
 	if asked.Spoken() {
 		v.Heard.Asked(v.Now)
 	}
@@ -66,8 +69,9 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 	} else if IsDue(v, asked) {
 		carried = []replica.Topic{asked}
 	}
-	drafts := make([]speech.Correction, len(carried))
+	drafts, again := make([]speech.Correction, len(carried)), make([]bool, len(carried))
 	for i, t := range carried {
+		again[i] = v.Heard.Aloud && v.Heard.MayHaveHeard(t)
 		r.Corrections = append(r.Corrections, due(v, t))
 		drafts[i], r.Corrections[i].Previous = v.Heard.Correction(t, v.Now, v.Zone)
 	}
@@ -77,9 +81,13 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 		}
 	}
 
+	r.remember(carried)
 	warns := all && v.Heard.Gap()
 	recorded := r.record(carried, warns)
 	r.withheld = r.withheld || (!recorded && asked.Spoken() && !v.Heard.Holds(asked))
+	if !recorded && asked.Spoken() && !r.withheld {
+		v.Heard.Repeated(asked, v.Now)
+	}
 
 	first := 0
 	for i, draft := range drafts {
@@ -89,6 +97,9 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 		said := draft.Say()
 		if r.Corrections[i].Kind == KindAnnouncement {
 			said, draft.Last = draft.Announce(), false
+			if again[i] && recorded { // or "Take two tablets" could be taken for a second dose
+				said = speech.Join(said, speech.MessageRepeats.Say())
+			}
 		}
 		if r.Corrections[i].Retraction, r.Corrections[i].Spoken = said.Text, said.Spoken; draft.Last {
 			first = i
@@ -243,7 +254,7 @@ func (r *Reply) Say() speech.Line {
 func (r *Reply) Answers() speech.Line {
 	said := r.before()
 	if answer := r.answerOn(r.asked); answer.Text != "" && !r.internal() && r.Correction(r.asked.ID) == nil {
-		if len(r.Corrections)+len(said) > 0 {
+		if len(r.Corrections)+len(said) > 0 || r.unasked {
 			answer = speech.NowAbout.With(speech.Verbatim(Name(r.asked)), answer)
 		}
 		said = append(said, answer)

@@ -15,9 +15,11 @@ func (l Listener) Binding(t replica.Topic) record.Tell {
 		return ""
 	}
 	var told record.Version
+	urgent := l.Aloud && t.Requests.Now.Origin == t.Origin.Version
 	for _, s := range slices.Concat(l.servings(t.ID), l.book(t.ID).Learnt) {
 		switch {
 		case !s.Call && (s.Outcome != Finished || s.Device != "" && !s.settlesOtherRooms()):
+		case urgent && s.evidence() == wire.EvidenceGiven:
 		case s.Words().Same(t.Words()):
 			return ""
 		case s.Version < t.Head.Version || s.Hash == t.Head.Hash: // or else the relay has lost it
@@ -25,6 +27,11 @@ func (l Listener) Binding(t replica.Topic) record.Tell {
 		}
 	}
 	return t.Requests.Binding(told, l.ledger.backlogs.Get(t.ID))
+}
+
+// MayHaveHeard reports whether t's present words have gone out to the listener before.
+func (l Listener) MayHaveHeard(t replica.Topic) bool {
+	return slices.ContainsFunc(l.held(t.ID), func(s Serving) bool { return s.Outcome != "" && !s.outdated(t) })
 }
 
 func (l *Ledger) learnBacklog(theirs wire.Ledger) {

@@ -27,14 +27,10 @@ type Ledger struct {
 	servings  *statelog.Table[[]Serving]    // by listener/topic, oldest first
 	books     *statelog.Table[book]         // by listener/topic
 	backlogs  *statelog.Table[wire.Backlog] // by topic
-	replies   *statelog.Table[replyRow]     // each listener's last
+	replies   *statelog.Table[Reply]        // each listener's last
 	listeners *statelog.Table[listenerRow]
 	asked     *statelog.Table[askedRow] // by listener
 	named     map[string]wire.Mark      // this process's last serving, by listener/topic
-}
-
-type replyRow struct {
-	Topics []string `json:"topics,omitempty"`
 }
 
 type listenerRow struct {
@@ -53,7 +49,7 @@ func NewLedger(l *statelog.Log) *Ledger {
 		books:     statelog.NewTable[book](l, statelog.Later+"books"),
 		backlogs:  statelog.NewTable[wire.Backlog](l, statelog.Later+"backlogs"),
 		asked:     statelog.NewTable[askedRow](l, statelog.Later+"asked"),
-		replies:   statelog.NewTable[replyRow](l, statelog.Later+"replies"),
+		replies:   statelog.NewTable[Reply](l, statelog.Later+"replies"),
 		named:     map[string]wire.Mark{},
 	}
 }
@@ -89,7 +85,9 @@ func (l *Ledger) MarkGap() {
 
 // Listener is one listener's part of the ledger.
 type Listener struct {
-	Name   string
+	Name string
+	// Aloud is set by a caller that speaks for itself, and so can do better than given.
+	Aloud  bool
 	ledger *Ledger
 }
 
@@ -163,7 +161,7 @@ func (l Listener) OwedSince(t replica.Topic) (seq int64) {
 }
 
 // Holds reports whether the ledger has t's present words for good, so that
-// saying them again needs no new serving.
+// they can be said again on a full disk.
 func (l Listener) Holds(t replica.Topic) bool {
 	return !l.Owed(t) && slices.ContainsFunc(l.servings(t.ID), func(s Serving) bool { return s.Outcome != "" })
 }
@@ -188,14 +186,28 @@ func (l Listener) Correction(t replica.Topic, now time.Time, zone *time.Location
 	return c, newest
 }
 
-// LastReply returns the topics of the last reply that carried words, in the order said.
-func (l Listener) LastReply() []string { return l.ledger.replies.Get(l.Name).Topics }
-
-func topicIDs(topics []replica.Topic) (ids []string) {
-	for _, t := range topics {
-		ids = append(ids, t.ID)
+// newServing is of t's present words.
+func (l Listener) newServing(t replica.Topic, id string, seq int64, now time.Time) Serving {
+	s := Serving{
+		ID: id, Seq: seq, Version: t.Head.Version, Hash: t.Head.Hash, Text: t.Head.Text, State: t.Words().State,
+		Doubted: t.Diverged, At: now, Corrects: l.Owed(t),
 	}
-	return ids
+	s.Run, s.N = l.nextName(t.ID)
+	for _, o := range l.book(t.ID).Learnt {
+		name := wire.Mark{Run: o.Run, N: o.N}
+		if s.Knew = s.Knew.Merge(name); o.mayBePlaying(now) && o.outdated(t) {
+			s.Overlaps = append(s.Overlaps, name)
+		}
+	}
+	return s
+}
+
+// Repeated notes, for when the disk has room, that words which the ledger Holds were given again.
+// Otherwise another room's correction could settle the earlier serving, and this one with it.
+func (l Listener) Repeated(t replica.Topic, now time.Time) {
+	s := l.newServing(t, rand.Text(), l.nextSeq(), now)
+	s.Outcome, s.Knew, s.Overlaps = Interrupted, nil, nil
+	l.save(t.ID, withServing(l.servings(t.ID), s), l.book(t.ID).Learnt)
 }
 
 // Serve durably records that a reply is about to carry these topics' words, and
@@ -206,21 +218,7 @@ func (l Listener) Serve(topics []replica.Topic, warns bool, now time.Time) (id s
 	before, books := make([][]Serving, len(topics)), make([]book, len(topics))
 	for i, t := range topics {
 		before[i], books[i] = l.servings(t.ID), l.book(t.ID)
-		s := Serving{
-			ID: id, Seq: seq, Version: t.Head.Version, Hash: t.Head.Hash, Text: t.Head.Text, State: t.Words().State,
-			Doubted: t.Diverged, At: now, Corrects: l.Owed(t),
-		}
-		s.Run, s.N = l.nextName(t.ID)
-		for _, o := range books[i].Learnt {
-			name := wire.Mark{Run: o.Run, N: o.N}
-			if s.Knew = s.Knew.Merge(name); o.mayBePlaying(now) && o.outdated(t) {
-				s.Overlaps = append(s.Overlaps, name)
-			}
-		}
-		l.save(t.ID, withServing(before[i], s), books[i].Learnt)
-	}
-	if ids := topicIDs(topics); len(ids) > 0 && !slices.Equal(ids, l.LastReply()) {
-		l.ledger.replies.Put(l.Name, replyRow{ids})
+		l.save(t.ID, withServing(before[i], l.newServing(t, id, seq, now)), books[i].Learnt)
 	}
 	if warns {
 		l.ledger.listeners.Put(l.Name, listenerRow{Gap: true, Warning: id})

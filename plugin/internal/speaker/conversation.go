@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,13 @@ const (
 	shortestPause = 100 * time.Millisecond
 	longestPause  = 5 * time.Second
 	recovered     = time.Minute
+)
+
+// What a listener may type besides a question.
+var (
+	yes   = regexp.MustCompile(`(?i)^(y|yes|yeah|yep)(,? please)?[.!]*$`)
+	no    = regexp.MustCompile(`(?i)^(n|no|nope)(,? thanks|,? thank you)?[.!]*$`)
+	again = regexp.MustCompile(`(?i)^(please |sorry,? )?((say (that|it) )?again|repeat( that| it)?|pardon)(,? please)?[.!?]*$`)
 )
 
 // Config is what a conversation needs.
@@ -133,14 +141,12 @@ func (c *conversation) launch(ctx context.Context) error {
 func (c *conversation) hear(line string, open bool) {
 	guess := c.guess
 	c.guess = ""
-	switch answer := strings.Trim(strings.ToLower(line), " .!"); {
+	switch {
 	case !open:
 		c.typed = nil
-	case guess != "" && (answer == "y" || answer == "yes"):
+	case guess != "" && yes.MatchString(line):
 		c.question = &question{typed: guess}
-	case guess != "" && (answer == "n" || answer == "no"):
-		c.question, c.wantsMenu = nil, true
-	case line == "":
+	case line == "", yes.MatchString(line), no.MatchString(line):
 		c.question, c.wantsMenu = nil, true
 	default:
 		c.question = &question{typed: line}
@@ -216,7 +222,7 @@ func (c *conversation) answer(ctx context.Context) error {
 		topic = c.topics[n-1]
 	}
 	tool, arguments := "get_instruction", map[string]any{"topic": topic}
-	if strings.EqualFold(topic, "again") && !slices.Contains(c.topics, "again") {
+	if again.MatchString(topic) && !slices.Contains(c.topics, topic) {
 		tool, arguments = "repeat_last", nil
 	}
 	r, err := c.plugin.call(ctx, tool, arguments)
