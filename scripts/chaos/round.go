@@ -195,6 +195,9 @@ func (w *world) outstanding(asked bool, orphans map[[2]string]bool) (all []strin
 			}
 			for _, r := range d.Receipts {
 				polls := slices.ContainsFunc(w.hosts, func(h *host) bool { return h.name == r.Label && h.kind == polling })
+				if r.Owed && r.Revoked && w.replacedAlone(r.Device) { // its words were still right when it was replaced
+					_ = w.telephone(a.store, d.Patient, d.Topic) // tried again if it fails
+				}
 				if r.State == wire.Pending || r.Owed && (asked || !polls) {
 					all = append(all, fmt.Sprintf("%s version %d is %s for %s (owed: %v)", d.Topic, d.Version, r.State, r.Label, r.Owed))
 				}
