@@ -51,7 +51,8 @@ const (
 // When part of a long instruction changes.
 const (
 	partIsNow   Phrase = "It is now: “{words}”"
-	partFirst   Phrase = "One part is now: “{words}”" // before the old words, if they would delay it
+	partFirst   Phrase = "One part is now: “{words}”"                   // before the old words, if they would delay it
+	figureFirst Phrase = "One number has changed, from {old} to {new}." // first, if even the new words would delay it
 	partAdded   Phrase = "This has been added: “{words}”"
 	partRemoved Phrase = "That has been taken out."
 	wholeIsNow  Phrase = "{author} changed it {when}. The whole instruction is now: “{words}”"
@@ -63,6 +64,7 @@ const (
 	messageWithdrawn Phrase = "A message from {author} about {topic}: any instruction you were given about this has been withdrawn and not replaced."
 	messageNote      Phrase = "A message from {author} about {topic}: any instruction you were given about this has been withdrawn, with this note: “{words}”"
 	messageUnsaid    Phrase = "A message from {author} about {topic} is waiting." // when the device cannot save
+	MessageRepeats   Phrase = "That was a repeat, in case you missed it before. It is not a new instruction."
 )
 
 // Answers.
