@@ -40,6 +40,7 @@ type Delivery struct {
 	Calls       []Call         `json:"calls,omitempty" doc:"Every call about these words, oldest first. In a topic's history, those made while this revision was current."`
 	Receipts    []DeviceState  `json:"receipts"`
 	Diverged    []Divergence   `json:"diverged,omitempty"`
+	Unreadable  bool           `json:"unreadable,omitempty" doc:"On the overdue list only: it stands in for a patient whose records are damaged, and names no topic."`
 }
 
 // DeviceState is one listener's receipt as a clinician sees it.
@@ -94,4 +95,6 @@ type PatientSummary struct {
 	Devices    int `json:"devices"`
 	Overdue    int `json:"overdue" doc:"Topics whose change is overdue."`
 	ReviewsDue int `json:"reviewsDue" doc:"Topics past their review date."`
+	// Unreadable means that the counts, and any detail that is empty, are not known.
+	Unreadable bool `json:"unreadable,omitempty" doc:"Some of their records are damaged, so the counts prove nothing, and overdue is at least 1. The worklist says more."`
 }

@@ -37,6 +37,8 @@ type Member struct {
 	PublicKey record.Key `json:"publicKey,omitempty"`
 	JoinedAt  time.Time  `json:"joinedAt"`
 	RevokedAt time.Time  `json:"revokedAt,omitzero" required:"false"`
+	// Unreadable means that the rest may be wrong.
+	Unreadable bool `json:"unreadable,omitempty" doc:"Their record is damaged, so the rest may be wrong. Revoke them, and invite them again."`
 }
 
 // Self answers POST /v1/join and GET /v1/me.

@@ -66,7 +66,7 @@ func (c *restoreCmd) Run(a *app) error {
 	}
 	fmt.Fprint(table, "\nRevoke again anyone who was revoked since then, and erase again any patient who was erased.\n",
 		"Deliveries show as unconfirmed until each device has reported again.\n",
-		"Once devices have reconnected, unsayctl overdue shows the changes that they hold and this backup does not.\n")
+		"Once devices have reconnected, unsayctl worklist shows the changes that they hold and this backup does not.\n")
 	return table.Flush()
 }
 

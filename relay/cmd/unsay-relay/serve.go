@@ -118,6 +118,7 @@ func (c *serveCmd) Run(a *app) error {
 			a.log.Error("this machine's clock has jumped; if it ran ahead, devices may have ended instructions early, and re-confirming them puts that right", "by", by.String())
 		})
 	})
+	running.Go(func() { service.Run(hubCtx, a.log) })
 	defer running.Wait()
 	defer stopHub()
 
@@ -132,6 +133,7 @@ func (c *serveCmd) Run(a *app) error {
 			return fmt.Errorf("%w; choose another address with --metrics-listen", err)
 		}
 		handler = measures.Handler(handler)
+		addWorklistReadings(measures, service)
 		addReadings(measures, st, streams, limited)
 		alerts.Measure(measures)
 		servers.Go(func() error { return front.Serve(ctx, listener, measures.Page(), c.DrainDelay, a.log) })
@@ -161,5 +163,32 @@ func addReadings(m *metrics.Metrics, st *store.Store, streams *hub.Hub, listener
 			return 0
 		}
 		return 1
+	})
+}
+
+func addWorklistReadings(m *metrics.Metrics, service *care.Service) {
+	gauge := func(name, help string, read func(care.Due) int) {
+		m.Gauge(name, help, func() int {
+			ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+			defer cancel()
+			due, err := service.Due(ctx)
+			due.Incomplete = due.Incomplete || err != nil
+			return read(due)
+		})
+	}
+	gauge("unsay_worklist_rows", "Patients who need a person.", func(due care.Due) int { return len(due.Rows) })
+	gauge("unsay_worklist_oldest_wait_seconds", "The longest wait among them.", func(due care.Due) (seconds int) {
+		for _, row := range due.Rows {
+			for _, item := range row.Items {
+				seconds = max(seconds, int(time.Since(item.Since).Seconds()))
+			}
+		}
+		return seconds
+	})
+	gauge("unsay_worklist_incomplete", "1 if rows may be missing, or the store cannot be read.", func(due care.Due) int {
+		if due.Incomplete {
+			return 1
+		}
+		return 0
 	})
 }

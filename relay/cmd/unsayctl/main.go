@@ -42,6 +42,7 @@ type cli struct {
 	History  historyCmd  `cmd:"" group:"Instructions" help:"Show every revision of a topic, newest first." example:"history margaret 'Weight bearing'"`
 	Verify   verifyCmd   `cmd:"" group:"Instructions" help:"Recheck a patient's hash chains and signatures, on the relay and here." example:"verify margaret"`
 
+	Worklist worklistCmd `cmd:"" group:"Delivery" help:"List the patients who need a person, most urgent first." example:"worklist"`
 	Receipts receiptsCmd `cmd:"" group:"Delivery" help:"Show how far each instruction has got." example:"receipts margaret"`
 	Overdue  overdueCmd  `cmd:"" group:"Delivery" help:"List the changes that someone should telephone about." example:"overdue"`
 	Handled  handledCmd  `cmd:"" group:"Delivery" help:"Record that you told the patient yourself." example:"handled margaret 'Weight bearing' 'Spoke to her at 3 pm.'"`
@@ -49,7 +50,7 @@ type cli struct {
 	Callbacks  callbacksCmd  `cmd:"" group:"Delivery" help:"Show a patient's requests for a call, newest first." example:"callbacks margaret"`
 	CalledBack calledBackCmd `cmd:"" group:"Delivery" help:"Record the call that a patient asked for." example:"called-back margaret k3v7q2xa 'Went through her exercises.'"`
 
-	Patient patientCmd `cmd:"" group:"People" help:"Add, list and erase patients." example:"patient list"`
+	Patient patientCmd `cmd:"" group:"People" help:"Add, edit, list and erase patients." example:"patient list"`
 	Invite  inviteCmd  `cmd:"" group:"People" help:"Make a single-use invite." example:"invite author --label 'Your physio' --patient margaret"`
 	Members membersCmd `cmd:"" group:"People" help:"List admins, authors and devices." example:"members"`
 	Grant   grantCmd   `cmd:"" group:"People" help:"Let an author publish for a patient." example:"grant 'Your physio' --patient margaret"`

@@ -31,6 +31,9 @@ func (membersCmd) Run(a *app) error {
 			if m.Internal {
 				role += " (internal)"
 			}
+			if m.Unreadable {
+				role += " (UNREADABLE: revoke, and invite again)"
+			}
 			rows = append(rows, []string{m.ID, role, m.Label, patientsOf(m), when(m.JoinedAt, time.Local), when(m.RevokedAt, time.Local)})
 		}
 		out.table(rows)

@@ -39,6 +39,10 @@ func (c *receiptsCmd) Run(a *app) error {
 }
 
 func (p printer) delivery(d wire.Delivery) {
+	if d.Unreadable {
+		p.line("UNREADABLE: some of their records are damaged. Run unsayctl worklist.")
+		return
+	}
 	zone := zoneOf(d.Timezone)
 	name, meaning := headline(d)
 	if d.Overdue {

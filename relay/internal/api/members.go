@@ -59,7 +59,7 @@ func (a *API) changeMember(ctx context.Context, c *caller, in *struct{ Body wire
 	if c.Role != wire.Admin && change.Action == wire.Grant {
 		return wire.Member{}, refuse(codeForbidden, "action", "Only an admin can grant a patient.")
 	}
-	m, err := a.Store.Member(ctx, change.Member)
+	m, err := a.Store.MemberToList(ctx, change.Member)
 	if err != nil {
 		return wire.Member{}, err
 	}
@@ -99,6 +99,8 @@ func (a *API) grant(ctx context.Context, c *caller, m store.Member, patient stri
 	switch {
 	case patient == "":
 		return invalid("patient", "is required to grant")
+	case m.Unreadable:
+		return store.ErrDamaged
 	case m.Role != wire.Author:
 		return invalid("member", "must be an author: a device belongs to one patient for good, and an admin needs no grant")
 	}
@@ -114,7 +116,7 @@ func (a *API) audit(ctx context.Context, c *caller, in *struct {
 	Patient string `query:"patient" doc:"Leave it out for the events that belong to no patient."`
 }) (wire.Page[wire.AuditEvent], error) {
 	if in.Patient != "" {
-		if _, err := a.patient(ctx, c, in.Patient); err != nil {
+		if _, err := a.patient(ctx, c, in.Patient); err != nil && !errors.Is(err, store.ErrDamaged) {
 			return wire.Page[wire.AuditEvent]{}, err
 		}
 	}

@@ -93,9 +93,5 @@ func birthDate(typed string, zone *time.Location) (string, error) {
 
 func (a *API) patients(ctx context.Context, c *caller, in *PageParam) (wire.Page[wire.PatientSummary], error) {
 	all, next, err := a.Care.Caseload(ctx, c.Member, in.Page)
-	summaries := make([]wire.PatientSummary, len(all))
-	for i, progress := range all {
-		summaries[i] = progress.Summary
-	}
-	return pageOf(summaries, next), err
+	return pageOf(all, next), err
 }

@@ -3,7 +3,7 @@
 // background jobs call it alike.
 //
 // A method that takes a wire.Patient trusts its caller to have authorised the reader.
-// Start with Publish, Preview and Progress.
+// Start with Publish, Preview, Progress and Worklist.
 package care
 
 import (
@@ -17,4 +17,6 @@ type Service struct {
 	Store *store.Store
 	// OverdueAfter is how long a change may go undelivered before someone should telephone.
 	OverdueAfter time.Duration
+
+	index index
 }

@@ -22,6 +22,9 @@ type Progress struct {
 // Progress returns the delivery of each spoken topic's current revision.
 func (s *Service) Progress(ctx context.Context, patient wire.Patient) (Progress, error) {
 	c, err := s.chart(ctx, patient)
+	if store.IsDamage(err) || slices.ContainsFunc(c.heads, func(h store.Head) bool { return h.Unreadable }) {
+		s.index.suspect(s.Store.Key(patient.ID)) // sooner than the sweep would
+	}
 	return s.progress(c, time.Now()), err
 }
 

@@ -66,18 +66,25 @@ func (s *Service) topics(ctx context.Context, r reports, heads ...store.Head) ([
 		for j, device := range r.Devices {
 			t.Devices[j].TooOld = tooOld(device, head.Signed)
 		}
-		if wanted := t.Wanted(time.Now().Add(-s.OverdueAfter)); len(wanted) > 0 {
-			earlier, err := s.Store.Revisions(ctx, r.patient.ID, t.ID, wanted...)
-			if err != nil {
-				return nil, err
-			}
-			for _, revision := range earlier {
-				if !revision.Unreadable {
-					t.Earlier = append(t.Earlier, revision.Revision)
-				}
-			}
+		if err := s.addEarlier(ctx, &t, time.Now().Add(-s.OverdueAfter)); err != nil {
+			return nil, err
 		}
 		topics[i] = t
 	}
 	return topics, nil
+}
+
+// addEarlier gives t the revisions that it wants in order to look back to since, and lacks.
+func (s *Service) addEarlier(ctx context.Context, t *delivery.Topic, since time.Time) error {
+	wanted := slices.Compact(slices.Sorted(slices.Values(append(t.Wanted(since), t.Asking(since)...))))
+	wanted = slices.DeleteFunc(wanted, func(v record.Version) bool {
+		return slices.ContainsFunc(t.Earlier, func(r record.Revision) bool { return r.Version == v })
+	})
+	earlier, err := s.Store.Revisions(ctx, t.Patient.ID, t.ID, wanted...)
+	for _, revision := range earlier {
+		if !revision.Unreadable {
+			t.Earlier = append(t.Earlier, revision.Revision)
+		}
+	}
+	return err
 }

@@ -105,6 +105,7 @@ declare namespace Wire {
     title?: string;
     topic: string;
     unconfirmed?: boolean;
+    unreadable?: boolean;
     version: number;
   }
   interface DeviceState {
@@ -166,6 +167,7 @@ declare namespace Wire {
   }
   interface Frame {
     cursor?: string;
+    disputed?: Array<string>;
     from?: string;
     id?: number;
     instance?: string;
@@ -253,6 +255,7 @@ declare namespace Wire {
     publicKey?: string;
     revokedAt?: string;
     role: "admin" | "author" | "device";
+    unreadable?: boolean;
   }
   interface MemberChange {
     action: "grant" | "revoke";
@@ -309,6 +312,7 @@ declare namespace Wire {
     phone?: string;
     reviewsDue: number;
     timezone: string;
+    unreadable?: boolean;
   }
   interface Plan {
     cursor: string;
@@ -395,6 +399,7 @@ declare namespace Wire {
     role: "admin" | "author" | "device";
     time: string;
     timezone?: string;
+    unreadable?: boolean;
   }
   interface Telling {
     aside?: boolean;

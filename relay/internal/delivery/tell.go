@@ -27,12 +27,41 @@ func (m moment) tell(limit time.Duration, owed, called bool) (tell record.Tell, 
 		tell = record.TellAsked
 	}
 	if binds(asked.Next, reach.Told, evidence != "") {
-		tell, late = record.TellNext, m.now.Sub(asked.Next.At) >= limit
+		tell, late = record.TellNext, m.now.Sub(m.firstAsked(record.TellNext, asked.Next, reach.Told)) >= limit
 	}
 	if binds(asked.Now, reach.Heard, evidence != "" && evidence != wire.EvidenceGiven) {
-		tell, late = record.TellNow, late || m.now.Sub(asked.Now.At) >= min(limit, urgentLimit)
+		tell, late = record.TellNow, late || m.urgentFor(limit)
 	}
 	return tell, late
+}
+
+// urgentFor reports whether the time of a tell: now that binds has run out.
+func (m moment) urgentFor(limit time.Duration) bool {
+	return m.now.Sub(m.firstAsked(record.TellNow, m.Requests.All.Now, m.reach(time.Time{}).Heard)) >= min(limit, urgentLimit)
+}
+
+// firstAsked dates the last request by the first of its kind since the version that the
+// patient had. Otherwise mending a typo, and asking again, would start the wait afresh.
+func (t Topic) firstAsked(tell record.Tell, last telling.Request, had record.Version) time.Time {
+	for _, r := range t.Earlier {
+		if r.Tell == tell && r.Version > had && r.WrittenAt.Before(last.At) {
+			last.At = r.WrittenAt
+		}
+	}
+	return last.At
+}
+
+// maxAsks bounds the search for firstAsked.
+const maxAsks = 16
+
+// Asking returns the earlier versions that may have asked first, if one has asked since a time.
+func (t Topic) Asking(since time.Time) (versions []record.Version) {
+	if t.Requests.All.Now.At.After(since) || t.Requests.All.Next.At.After(since) {
+		for v := max(t.Ledger.Heard+1, t.Current.Version-maxAsks); v < t.Current.Version; v++ {
+			versions = append(versions, v)
+		}
+	}
+	return versions
 }
 
 // announces reports whether a listener who is owed no correction would be told of next unasked.

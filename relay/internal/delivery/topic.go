@@ -22,7 +22,7 @@ type Topic struct {
 	// Current is the zero Revision for a topic that is new, or that the relay has
 	// lost. Origin introduced its words: every revision since is a re-confirmation.
 	Current, Origin record.Revision
-	// Earlier holds the readable revisions among those that Wanted names.
+	// Earlier holds the readable revisions among those that Wanted and Asking name.
 	Earlier    []record.Revision
 	Devices    []Device // revoked ones too
 	Ledger     ledger.Record
@@ -30,6 +30,8 @@ type Topic struct {
 	Diverged   []wire.Divergence
 	Calls      []ledger.Call // about Origin's words, oldest first
 	RestoredAt time.Time     // zero if the store never was
+	// DamagedRecords means that a receipt, call or tell could not be read. Only Waiting asks.
+	DamagedRecords bool
 }
 
 // Device is a device with each listener's receipt.

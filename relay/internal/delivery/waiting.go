@@ -8,8 +8,8 @@ import (
 	"github.com/unsay/unsay/shared/wire"
 )
 
-// Waiting returns the topic's item on the worklist at now, if it has one. Its DueAt
-// is zero for damage, which has no date.
+// Waiting returns the topic's item on the worklist at now, if it has one. Its Since and
+// DueAt are zero if nothing dates it, as with damage.
 func (t Topic) Waiting(now time.Time, limit time.Duration) (item wire.WorklistItem, waiting bool) {
 	m := t.at(now)
 	if item.Reason = m.reason(limit); item.Reason == "" {
@@ -21,11 +21,10 @@ func (t Topic) Waiting(now time.Time, limit time.Duration) (item wire.WorklistIt
 		item.EndsAt = t.Current.EndsAt
 	}
 	item.Held, item.Detail = m.held(), m.detail()
-	if t.damaged() {
+	if item.Reason == wire.ReasonUnreadable && m.unreadable() {
 		return item, true
 	}
-	// Back through the turns, for as long as it was waiting. The first makes do if none was.
-	item.Since, item.DueAt = now, now
+	// Back through the turns, for as long as it was waiting.
 	for _, turn := range slices.Backward(t.turns(limit)) {
 		if turn.at.After(now) {
 			continue
@@ -55,12 +54,17 @@ func (t Topic) NextTurn(now time.Time, limit time.Duration) time.Time {
 // turn is a time at which the rules can give another answer. It ends a wait that began at since.
 type turn struct {
 	since, at time.Time
-	// only is the one reason that it can bring about, if it cannot bring about the usual ones.
+	// only is the one reason that it can bring about, if that is a fault, which has no wait.
 	only wire.Reason
 	idle bool // it can bring about none
 }
 
-func (t turn) starts(reason wire.Reason) bool { return !t.idle && (t.only == "" || t.only == reason) }
+func (t turn) starts(reason wire.Reason) bool {
+	if reason == wire.ReasonUnreadable || reason == wire.ReasonDiverged {
+		return t.only == reason
+	}
+	return !t.idle && t.only == ""
+}
 
 // turns returns them in order. Every time that the rules compare with the clock is here.
 func (t Topic) turns(limit time.Duration) (turns []turn) {
@@ -70,7 +74,9 @@ func (t Topic) turns(limit time.Duration) (turns []turn) {
 		}
 	}
 	for _, r := range append([]record.Revision{t.Current, t.Origin}, t.Earlier...) {
-		wait(r.Dated(), limit, "")
+		if wait(r.Dated(), limit, ""); r.Tell == record.TellNow {
+			wait(r.WrittenAt, min(limit, urgentLimit), "")
+		}
 		if wait(r.EndsAt, limit, ""); !r.EndsAt.IsZero() {
 			turns = append(turns, turn{at: r.EndsAt, idle: true})
 		}
@@ -93,6 +99,12 @@ func (t Topic) turns(limit time.Duration) (turns []turn) {
 // damaged reports whether the relay has a current revision that it cannot read.
 func (t Topic) damaged() bool { return t.Current.Raw == "" && len(t.Diverged) == 0 }
 
+// unreadable reports whether the relay cannot vouch for the topic. A call covers for lost
+// receipts, and mends the record of tellings; only a new revision mends the current one.
+func (m moment) unreadable() bool {
+	return m.damaged() || m.Ledger.Incomplete || m.DamagedRecords && m.standing() == nil
+}
+
 // reason returns why the topic is on the worklist, or "".
 func (m moment) reason(limit time.Duration) wire.Reason {
 	if m.damaged() {
@@ -101,9 +113,9 @@ func (m moment) reason(limit time.Duration) wire.Reason {
 	d := m.Delivery(m.now, limit)
 	owed := len(m.wrong) > 0 || slices.ContainsFunc(d.Receipts, func(r wire.DeviceState) bool { return r.Owed })
 	switch {
-	case d.Tell == record.TellNow && m.now.Sub(m.Requests.All.Now.At) >= min(limit, urgentLimit):
+	case d.Tell == record.TellNow && m.urgentFor(limit):
 		return wire.ReasonUrgent
-	case d.Handled == nil && slices.ContainsFunc(m.live(), func(d Device) bool { return d.TooOld }):
+	case m.unreadable(), d.Handled == nil && slices.ContainsFunc(m.live(), func(d Device) bool { return d.TooOld }):
 		return wire.ReasonUnreadable
 	case d.Status == wire.StatusDiverged:
 		return wire.ReasonDiverged
@@ -162,6 +174,8 @@ func (m moment) detail() string {
 		return "The Unsay on " + m.live()[i].Label + " is too old to read this instruction. Upgrade and restart it."
 	case m.Ledger.Incomplete:
 		return "The relay's record of what was said is incomplete, so the patient may hold any earlier words."
+	case m.unreadable():
+		return "The relay cannot read a receipt or a call about this instruction, so it does not know what the patient was told."
 	}
 	return ""
 }

@@ -192,6 +192,7 @@ func (s *Store) write(ctx context.Context, p space, name string, author Member, 
 				strconv.FormatUint(all/bucketSize, 10), strconv.FormatUint(spoken/bucketSize, 10),
 				strconv.Itoa(MaxTopics), s.channel, string(p),
 			}, requestArgs...)...)
+		s.hear(string(p))
 		if err != nil {
 			return Appended{}, fmt.Errorf("append a revision: %w", err)
 		}

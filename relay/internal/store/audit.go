@@ -32,6 +32,8 @@ const (
 
 	ActionRequestCallback = "request_callback"
 	ActionAnswerCallback  = "called_back"
+
+	ActionUnreadable = "unreadable" // stands in for an event that is damaged
 )
 
 // MaxRefusals is how many refusals each audit trail keeps. They are counted
@@ -161,8 +163,9 @@ func (s *Store) notedEvents(ctx context.Context, p space, before string) (ids []
 			continue // a refusal that has just made room for another
 		}
 		var event wire.AuditEvent
-		if err := s.openJSON(p.audit(), listed[i], sealed[i], &event); err != nil {
-			return nil, nil, err
+		if s.openJSON(p.audit(), listed[i], sealed[i], &event) != nil {
+			nanos, _ := strconv.ParseInt(listed[i][:min(16, len(listed[i]))], 16, 64)
+			event = wire.AuditEvent{At: time.Unix(0, nanos).UTC(), Action: ActionUnreadable}
 		}
 		ids, events = append(ids, listed[i]), append(events, event)
 	}

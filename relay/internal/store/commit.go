@@ -30,6 +30,7 @@ type change struct {
 	guards   []string
 	failures []error // one for each guard
 	commands []string
+	news     string // what it announces, if anything
 }
 
 func (c *change) keyNumber(key string) string {
@@ -60,12 +61,13 @@ func (c *change) do(command, key string, args ...string) {
 
 // announce must come last, so that nothing is announced before it is stored.
 func (c *change) announce(channel, message string) {
-	c.commands = append(c.commands, "2", "PUBLISH", "0", channel, message)
+	c.commands, c.news = append(c.commands, "2", "PUBLISH", "0", channel, message), message
 }
 
 func (s *Store) commit(ctx context.Context, c *change) error {
 	args := slices.Concat([]string{strconv.Itoa(len(c.failures))}, c.guards, c.commands)
 	reply, err := s.backend.Write(ctx, commitScript, c.keys, args...)
+	s.hear(c.news) // so that the writer's next read does not race pub/sub
 	if err != nil {
 		return fmt.Errorf("write to the store: %w", err)
 	}

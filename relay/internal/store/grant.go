@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/unsay/unsay/internal/telling"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -63,6 +64,9 @@ func (s *Store) Join(ctx context.Context, e Enrolment) (m Member, err error) {
 		c.do("HSET", p.state(), grantField(m.ID), s.proof(p, m.ID))
 		s.putDevice(&c, p, m)
 		s.note(&c, p, p.events(), wire.AuditEvent{Action: ActionJoin, Actor: e.Inviter, Member: m.ID, Patient: patient})
+		if m.Role == wire.Device {
+			s.lookAgain(&c, p)
+		}
 		if err = s.commit(ctx, &c); errors.Is(err, ErrPatientErased) {
 			err = s.forgetPatient(ctx, m.ID, p)
 		}
@@ -138,6 +142,14 @@ func (s *Store) listGrant(c *change, member, patient string) {
 	c.do("HSET", grantsKey(member), name, s.sealJSON(grantsKey(member), name, patient))
 }
 
+// openGrant returns the id of a listed grant's patient, or "" if damage has left none.
+func (s *Store) openGrant(ctx context.Context, member, name, sealed string) (patient string, err error) {
+	if s.openJSON(grantsKey(member), name, sealed, &patient) == nil {
+		return patient, nil
+	}
+	return s.findID(ctx, space(name))
+}
+
 func (s *Store) putDevice(c *change, p space, m Member) {
 	if m.Role == wire.Device {
 		m.TokenHash = ""
@@ -170,17 +182,17 @@ func (s *Store) Grant(ctx context.Context, actor string, author Member, patient 
 
 // Ungrant takes one patient away from an author.
 func (s *Store) Ungrant(ctx context.Context, actor string, author Member, patient string) error {
-	if err := s.shutOut(ctx, actor, author, patient, ungranted); err != nil {
+	p := s.space(patient)
+	if err := s.shutOut(ctx, actor, author, p, patient, ungranted); err != nil {
 		return err
 	}
-	p := s.space(patient)
 	var c change
 	c.do("HDEL", grantsKey(author.ID), string(p))
 	if err := s.commit(ctx, &c); err != nil {
 		return err
 	}
 	// A grant made in between is no longer listed, so a revocation would miss it.
-	return s.shutOut(ctx, actor, author, patient, ungranted)
+	return s.shutOut(ctx, actor, author, p, patient, ungranted)
 }
 
 // Revoke ends a membership for good, and returns the member as they now stand.
@@ -190,17 +202,22 @@ func (s *Store) Revoke(ctx context.Context, actor string, m Member) (Member, err
 	}
 	done := map[string]bool{}
 	shutOutAll := func() error {
-		described, err := s.Describe(ctx, m)
+		grants, err := s.getAll(ctx, grantsKey(m.ID))
 		if err != nil {
 			return err
 		}
-		for _, patient := range described[0].Patients {
-			if !done[patient] {
-				if err := s.shutOut(ctx, actor, m, patient, revoked); err != nil {
-					return err
-				}
-				done[patient] = true
+		for name, sealed := range grants {
+			if done[name] {
+				continue
 			}
+			patient, err := s.openGrant(ctx, m.ID, name, sealed)
+			if err == nil {
+				err = s.shutOut(ctx, actor, m, space(name), patient, revoked)
+			}
+			if err != nil {
+				return err
+			}
+			done[name] = true
 		}
 		return nil
 	}
@@ -228,8 +245,7 @@ func (s *Store) putRevoked(c *change, m Member) {
 }
 
 // shutOut replaces a member's grant with ending, and tells every node.
-func (s *Store) shutOut(ctx context.Context, actor string, m Member, patient, ending string) error {
-	p := s.space(patient)
+func (s *Store) shutOut(ctx context.Context, actor string, m Member, p space, patient, ending string) error {
 	action := ActionRevoke
 	if ending == ungranted {
 		action = ActionUngrant
@@ -248,6 +264,7 @@ func (s *Store) shutOut(ctx context.Context, actor string, m Member, patient, en
 			}
 			device.RevokedAt = m.RevokedAt
 			s.putDevice(&c, p, device)
+			c.do("HSET", p.state(), lookField, telling.NewRun())
 		}
 		s.note(&c, p, p.events(), wire.AuditEvent{Action: action, Actor: actor, Member: m.ID, Patient: patient})
 		c.announce(s.channel, string(p))

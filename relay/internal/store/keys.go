@@ -23,6 +23,8 @@ import (
 //	unsay:{P}:state               hash  patient -> *patient; erased -> 1; all, spoken -> point;
 //	                                    m:M -> proof of a grant, "ungranted" or "revoked";
 //	                                    told -> changes with the tellings; restored -> time;
+//	                                    look -> changes with receipts, devices and details;
+//	                                    due:RULES:LIMIT -> *the worklist's hint, which can be deleted;
 //	                                    callback -> *the request for a call that is waiting
 //	unsay:{P}:topics              hash  T -> *id and audience
 //	unsay:{P}:heads               hash  T -> "V hash"

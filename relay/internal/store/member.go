@@ -37,6 +37,8 @@ type Member struct {
 	// the one from Devices or AllDevices: see PutProfile.
 	For wire.For `json:"for,omitempty"`
 	wire.Profile
+	// Unreadable means that the directory's record is damaged: see MemberToList.
+	Unreadable bool `json:"-"`
 }
 
 // Revoked reports whether the membership has ended.
@@ -88,8 +90,10 @@ func (s *Store) members(ctx context.Context, ids ...string) ([]Member, error) {
 			continue
 		}
 		var m Member
-		if err := s.openJSON(membersKey, ids[i], sealed[i], &m); err != nil {
-			return nil, err
+		if s.openJSON(membersKey, ids[i], sealed[i], &m) != nil {
+			if m, err = s.MemberToList(ctx, ids[i]); err != nil {
+				return nil, err
+			}
 		}
 		members = append(members, m)
 	}
@@ -119,10 +123,13 @@ func (s *Store) Members(ctx context.Context, reader Member, page string) (member
 				lists[i] = pipe.HKeys(ctx, s.space(patient.ID).devices())
 			}
 		})
-		if err != nil {
+		if err != nil && !IsDamage(err) {
 			return nil, "", err
 		}
 		for _, list := range lists {
+			if err := list.Err(); err != nil && !IsDamage(err) {
+				return nil, "", err
+			}
 			ids = append(ids, list.Val()...)
 		}
 	}
@@ -152,11 +159,14 @@ func (s *Store) Describe(ctx context.Context, members ...Member) ([]wire.Member,
 	for i, m := range members {
 		patients := []string{}
 		for name, sealed := range grants[i].Val() {
-			var id string
-			if err := s.openJSON(grantsKey(m.ID), name, sealed, &id); err != nil {
+			switch id, err := s.openGrant(ctx, m.ID, name, sealed); {
+			case err != nil:
 				return nil, err
+			case id == "":
+				m.Unreadable = true
+			default:
+				patients = append(patients, id)
 			}
-			patients = append(patients, id)
 		}
 		slices.Sort(patients)
 		out[i] = m.describe(patients)

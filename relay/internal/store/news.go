@@ -66,6 +66,7 @@ func (f *Feed) Step(u *Update) (from, to wire.Position) {
 func (s *Store) Listen(ctx context.Context, subscribed func(), deliver func(News)) error {
 	sub := s.backend.Subscribe(ctx)
 	defer sub.Close()
+	defer s.subscription.Store(0)
 	defer context.AfterFunc(ctx, func() { _ = sub.Close() })()
 	if err := sub.Subscribe(ctx, s.channel); err != nil {
 		return fmt.Errorf("subscribe: %w", err)
@@ -83,10 +84,12 @@ func (s *Store) Listen(ctx context.Context, subscribed func(), deliver func(News
 		pinged = false
 		switch m := message.(type) {
 		case *redis.Subscription:
+			s.subscription.Store(s.subscriptions.Add(1))
 			subscribed()
 		case *redis.Message:
 			subject, body, _ := strings.Cut(m.Payload, " ")
 			deliver(News{subject, body})
+			s.hear(m.Payload)
 		}
 	}
 }

@@ -42,6 +42,7 @@ func (s *Store) AddPatient(ctx context.Context, actor string, patient wire.Patie
 	add.require(p.state(), patientField, "", ErrPatientExists)
 	add.do("HSET", p.state(), patientField, sealed)
 	s.note(&add, p, p.events(), wire.AuditEvent{Action: ActionAddPatient, Actor: actor, Patient: patient.ID})
+	s.lookAgain(&add, p)
 	return s.commit(ctx, &add)
 }
 
@@ -49,10 +50,10 @@ func (s *Store) AddPatient(ctx context.Context, actor string, patient wire.Patie
 func (s *Store) EditPatient(ctx context.Context, actor, id string, edit func(*wire.Patient) error) (patient wire.Patient, err error) {
 	p := s.space(id)
 	err = retry(func() error {
-		state, err := s.get(ctx, p.state(), patientField)
+		state, err := s.get(ctx, p.state(), patientField, string(allView))
 		if err != nil {
 			return err
-		} else if state[0] == "" {
+		} else if state[0] == "" && state[1] == "" { // with a log, only the details were lost
 			return ErrNotFound
 		}
 		patient = wire.Patient{ID: id}
@@ -62,6 +63,7 @@ func (s *Store) EditPatient(ctx context.Context, actor, id string, edit func(*wi
 			return err
 		}
 		var c change
+		c.require(p.state(), erasedField, "", ErrNotFound)
 		c.require(p.state(), patientField, state[0], errMoved)
 		c.do("HSET", p.state(), patientField, s.sealJSON(p.state(), patientField, patient))
 		s.note(&c, p, p.events(), wire.AuditEvent{Action: ActionEditPatient, Actor: actor, Patient: id})
@@ -83,54 +85,54 @@ func (s *Store) Authorize(ctx context.Context, m Member, patient string) (wire.P
 	if err != nil {
 		return wire.Patient{}, err
 	}
-	return s.openPatient(m, p, state)
-}
-
-func (s *Store) openPatient(m Member, p space, state []string) (patient wire.Patient, err error) {
 	if err := checkGrant(m.Role, s.proof(p, m.ID), state[0], state[1]); err != nil {
-		return patient, err
+		return wire.Patient{}, err
 	}
 	if state[2] == "" {
-		return patient, ErrNotFound
+		return wire.Patient{}, ErrNotFound
 	}
-	err = s.openJSON(p.state(), patientField, state[2], &patient)
-	return patient, err
+	var details wire.Patient
+	err = s.openJSON(p.state(), patientField, state[2], &details)
+	return details, err
 }
 
-// Patients returns a page of the patients that m may read, sorted by id within
-// the page, and the token of the next page if there is one.
-func (s *Store) Patients(ctx context.Context, m Member, page string) (patients []wire.Patient, next string, err error) {
+// PatientKeys returns a page of the keys that the directory lists for m, and the token
+// of the next page if there is one. Glances checks the grants.
+func (s *Store) PatientKeys(ctx context.Context, m Member, page string) (keys []string, next string, err error) {
 	if page != "" && !isHex(page, nameLength) {
 		return nil, "", ErrBadPage
 	}
-	var names []string
 	if m.Role == wire.Admin {
-		names, err = s.listAfter(ctx, patientsKey, page)
+		keys, err = s.listAfter(ctx, patientsKey, page)
 	} else {
-		names, err = query(ctx, s, func(pipe redis.Pipeliner) reply[[]string] { return pipe.HKeys(ctx, grantsKey(m.ID)) })
-		names = slices.DeleteFunc(names, func(name string) bool { return name <= page })
-		slices.Sort(names)
+		keys, err = query(ctx, s, func(pipe redis.Pipeliner) reply[[]string] { return pipe.HKeys(ctx, grantsKey(m.ID)) })
+		keys = slices.DeleteFunc(keys, func(key string) bool { return key <= page })
+		slices.Sort(keys)
 	}
 	if err != nil {
 		return nil, "", fmt.Errorf("list patients: %w", err)
 	}
-	names, next = cutPage(names)
-	states := make([]*redis.SliceCmd, len(names))
-	err = s.pipeline(ctx, func(pipe redis.Pipeliner) {
-		for i, name := range names {
-			states[i] = pipe.HMGet(ctx, space(name).state(), grantField(m.ID), erasedField, patientField)
-		}
-	})
+	keys, next = cutPage(keys)
+	return keys, next, nil
+}
+
+// Patients returns a page of the patients that m may read, sorted by id within
+// the page, and the token of the next page if there is one. See Details for a damaged one.
+func (s *Store) Patients(ctx context.Context, m Member, page string) (patients []wire.Patient, next string, err error) {
+	keys, next, err := s.PatientKeys(ctx, m, page)
 	if err != nil {
 		return nil, "", err
 	}
-	for i, name := range names {
-		patient, err := s.openPatient(m, space(name), texts(states[i].Val()))
-		if err == nil {
-			patients = append(patients, patient)
-		} else if !errors.Is(err, ErrNotFound) {
+	glances, err := s.Glances(ctx, m, "", keys...)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, g := range slices.DeleteFunc(glances, func(g Glance) bool { return g.Gone || g.Hidden }) {
+		patient, err := s.Details(ctx, g)
+		if err != nil {
 			return nil, "", err
 		}
+		patients = append(patients, patient)
 	}
 	slices.SortFunc(patients, func(a, b wire.Patient) int { return cmp.Compare(a.ID, b.ID) })
 	return patients, next, nil
@@ -223,7 +225,7 @@ func (s *Store) ErasePatient(ctx context.Context, actor, patient string) error {
 
 // forgetPatient takes an erased patient out of what the directory holds on a member.
 func (s *Store) forgetPatient(ctx context.Context, member string, p space) error {
-	m, err := s.Member(ctx, member)
+	m, err := s.MemberToList(ctx, member)
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return err
 	}

@@ -29,6 +29,9 @@ func (s *Store) PutProfile(ctx context.Context, device Member, profile wire.Prof
 			}
 			m.Features, m.Home = profile.Features, cmp.Or(m.Home, profile.Home)
 			c.do("HSET", key, m.ID, s.sealJSON(key, m.ID, m))
+			if key != membersKey {
+				s.lookAgain(&c, p)
+			}
 			return s.commit(ctx, &c)
 		})
 	}

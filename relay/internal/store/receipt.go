@@ -198,6 +198,8 @@ func (s *Store) putReceipts(ctx context.Context, f *Feed, receipts []wire.Receip
 	}
 	if news {
 		s.announceLedgers(&c, p)
+	} else {
+		s.lookAgain(&c, p)
 	}
 	c.requirePatient(p)
 	c.require(f.stateKey, f.grantField, f.proof, ErrNotFound)

@@ -125,6 +125,7 @@ func (s *Store) MarkRestored(ctx context.Context) error {
 				var c change
 				c.forbid(space(name).state(), patientField, "", errDone)
 				c.do("HSET", space(name).state(), restoredField, now)
+				s.lookAgain(&c, space(name))
 				return s.commit(ctx, &c)
 			})
 		}

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 
@@ -57,6 +58,9 @@ type Store struct {
 	// Guesses that save Append a read. The script checks each one.
 	heads *cache.Map[string, predecessor]
 	ends  *cache.Map[space, ends]
+
+	onChange                    atomic.Pointer[func(key string)]
+	subscription, subscriptions atomic.Uint64
 }
 
 // New returns a store on b, which stays the caller's to close.

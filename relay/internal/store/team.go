@@ -39,6 +39,6 @@ func (s *Store) MembersByID(ctx context.Context, ids []string) ([]Member, error)
 func (m Member) describe(patients []string) wire.Member {
 	return wire.Member{
 		ID: m.ID, Role: m.Role, Label: m.Label, Patients: patients, Internal: m.Internal, For: m.For,
-		PublicKey: m.PublicKey, JoinedAt: m.JoinedAt, RevokedAt: m.RevokedAt,
+		PublicKey: m.PublicKey, JoinedAt: m.JoinedAt, RevokedAt: m.RevokedAt, Unreadable: m.Unreadable,
 	}
 }
