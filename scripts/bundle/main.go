@@ -43,7 +43,8 @@ func manifest(entry, goos, version string) ([]byte, error) {
 		"version":          version,
 		"description":      "Gives your care instructions in your clinician's own words, and takes them back when they change.",
 		"long_description": "Unsay talks only to the relay named in your invite, which your care team runs. It tells them which instructions " +
-			"your assistant was given, and when. Ask them for their privacy policy. It gives no advice and is not a medical device.",
+			"your assistant was given, and when. It can ask them to telephone you (request_callback), though never in an emergency. " +
+			"Ask them for their privacy policy. It gives no advice and is not a medical device.",
 		"author":  object{"name": "The Unsay authors"},
 		"license": "MIT",
 		"server": object{

@@ -48,6 +48,7 @@ func TestAResultRepeatsTheOldWordsOnlyWhereItMust(t *testing.T) {
 		func() rig.Reply { return s.call("list_topics", nil) },
 		func() rig.Reply { return s.call("whats_changed", nil) },
 		func() rig.Reply { return s.call("repeat_last", nil) },
+		func() rig.Reply { return s.call("request_callback", nil) },
 	} {
 		s.tell(walking, toTheGate)
 		s.Publish(walking, toTheShop)

@@ -60,7 +60,7 @@ func TestToolsKeepTheirSchemas(t *testing.T) {
 			}
 		}
 		slices.Sort(names)
-		wantEqual(t, "the tools", strings.Join(names, " "), "get_instruction list_topics repeat_last report_playback whats_changed")
+		wantEqual(t, "the tools", strings.Join(names, " "), "get_instruction list_topics repeat_last report_playback request_callback whats_changed")
 	}
 }
 

@@ -85,6 +85,17 @@ const (
 	NothingToRepeat Phrase = "I have no earlier instruction to repeat. Ask me about a topic."
 )
 
+// After a request for a call. One of the first six is said, and then the last.
+const (
+	CallbackSent      Phrase = "Your request for a call has reached your care team’s list. I can’t say when they will call."
+	CallbackOffline   Phrase = "I couldn’t reach your care team, so they don’t know that you want a call. Please telephone them yourself, or ask me again later."
+	CallbackRefused   Phrase = "Your care team’s system couldn’t take your request, so they don’t know that you want a call. Please telephone them yourself, or ask me again later."
+	CallbackNotTaken  Phrase = "Your care team’s system doesn’t take requests for a call, so they don’t know that you want one. Please telephone them yourself."
+	CallbackNoDevice  Phrase = "This device isn’t connected to your care team, so they don’t know that you want a call. Please telephone them yourself."
+	CallbackUnknown   Phrase = "I can’t tell whether your request for a call reached your care team, so don’t wait for one. Please telephone them yourself, or ask me again."
+	NotForEmergencies Phrase = "This is not for emergencies. In an emergency, call your emergency number now."
+)
+
 // After speaking unasked, where the room may be empty.
 const (
 	DidYouHear Phrase = "Did you hear that?"

@@ -24,6 +24,7 @@ If you do not know the topic, call list_topics. To say something again, call rep
 Say the instruction word for word, with any warning that it is stale, ended, withdrawn or unconfirmed.
 If a result has corrections, or opens with "Wait" or "A message from", say that first, whole and word for word.
 Start each conversation with whats_changed. Never say anything marked INTERNAL.
+If the listener does not understand, or wants a call, call request_callback and say its result.
 Give no advice of your own: send the listener to their care team, or in an emergency to the emergency services.
 `
 

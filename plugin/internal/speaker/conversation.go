@@ -211,20 +211,29 @@ func (c *conversation) correct(ctx context.Context) error {
 	return err
 }
 
+var asksForCall = regexp.MustCompile(`(?i)^call me(?: back)?(?: about (.+?))?[.!]?$`)
+
+// toolFor returns the call that answers a typed line.
+func (c *conversation) toolFor(typed string) (tool string, arguments map[string]any) {
+	tool = "get_instruction"
+	if again.MatchString(typed) && !slices.Contains(c.topics, typed) {
+		return "repeat_last", nil
+	} else if call := asksForCall.FindStringSubmatch(typed); call != nil {
+		tool, typed = "request_callback", call[1]
+	}
+	if n, err := strconv.Atoi(typed); err == nil && n >= 1 && n <= len(c.topics) {
+		typed = c.topics[n-1]
+	}
+	return tool, map[string]any{"topic": typed}
+}
+
 // answer makes one attempt at the question. It stays, to be fetched afresh, if a change gets in the way.
 func (c *conversation) answer(ctx context.Context) error {
 	if c.overtaken() {
 		return nil
 	}
 	q := c.question
-	topic := q.typed
-	if n, err := strconv.Atoi(topic); err == nil && n >= 1 && n <= len(c.topics) {
-		topic = c.topics[n-1]
-	}
-	tool, arguments := "get_instruction", map[string]any{"topic": topic}
-	if again.MatchString(topic) && !slices.Contains(c.topics, topic) {
-		tool, arguments = "repeat_last", nil
-	}
+	tool, arguments := c.toolFor(q.typed)
 	r, err := c.plugin.call(ctx, tool, arguments)
 	if err != nil {
 		return err
@@ -242,7 +251,7 @@ func (c *conversation) answer(ctx context.Context) error {
 		c.question = nil
 	}
 	switch {
-	case !finished, arguments == nil:
+	case !finished, tool != "get_instruction":
 	case len(r.Nearest) > 0:
 		c.guess = r.Nearest[0].Topic
 		c.Screen.note(fmt.Sprintf("Did you mean %s? Type yes or no.", speech.Name(c.guess, r.Nearest[0].Title)))
@@ -346,7 +355,7 @@ func (c *conversation) showMenu(ctx context.Context) error {
 		c.Screen.note(r.Error)
 	case !show:
 	case len(c.topics) > 0:
-		c.Screen.note("Type a topic or its number. Enter stops the voice, and Ctrl-C quits.")
+		c.Screen.note("Type a topic or its number, or “call me”. Enter stops the voice, and Ctrl-C quits.")
 		for i, topic := range c.topics {
 			c.Screen.note(fmt.Sprintf("%3d  %s", i+1, speech.Name(topic, titles[topic])))
 		}

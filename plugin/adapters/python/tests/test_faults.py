@@ -163,7 +163,8 @@ async def test_a_cancelled_host_leaves_no_plugin_running(patient, host):
 
 
 async def test_report_playback_is_kept_from_the_model(host, unsay):
-    assert sorted(tool.name for tool in unsay.tools) == ["get_instruction", "list_topics", "repeat_last", "whats_changed"]
+    names = sorted(tool.name for tool in unsay.tools)
+    assert names == ["get_instruction", "list_topics", "repeat_last", "request_callback", "whats_changed"]
     assert "no tool named" in (await unsay.call("report_playback", {"id": "x", "outcome": "finished"})).text
     assert "playback" not in (await unsay.call("get_instruction", {"topic": "wound_care"})).text.lower()
 

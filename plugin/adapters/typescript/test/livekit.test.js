@@ -28,7 +28,7 @@ describe('a LiveKit session', { concurrency: 4, timeout: 300_000 }, () => {
     assert.equal(room.speaker.played.length, 1);
     assert.ok(room.speaker.played[0].text.startsWith(PARTIAL));
     assert.equal(room.agent.runs.length, 1);
-    assert.deepEqual(Object.keys(room.agent.toolCtx.functionTools).sort(), ['get_instruction', 'list_topics', 'repeat_last', 'whats_changed']);
+    assert.deepEqual(Object.keys(room.agent.toolCtx.functionTools).sort(), ['get_instruction', 'list_topics', 'repeat_last', 'request_callback', 'whats_changed']);
     assert.doesNotMatch(room.context(), /playback_?id|report_playback/i);
   });
 

@@ -7,6 +7,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/unsay/unsay/plugin/internal/device"
+	"github.com/unsay/unsay/plugin/internal/dialogue"
 	"github.com/unsay/unsay/shared/record"
 )
 
@@ -20,10 +21,11 @@ type Call struct {
 	cancel  context.CancelFunc
 	badID   bool
 
-	fetched  record.Revision // an old version that the replica no longer has
-	accepted []string        // URIs that may be subscribed to
-	serving  string          // the playback id, if the reply carries words
-	served   []sighting      // the topics whose words those are
+	fetched  record.Revision   // an old version that the replica no longer has
+	callback dialogue.Callback // what became of a request for a call
+	accepted []string          // URIs that may be subscribed to
+	serving  string            // the playback id, if the reply carries words
+	served   []sighting        // the topics whose words those are
 
 	reportedInterruption bool
 
@@ -104,6 +106,9 @@ func (c *Call) consultRelay() {
 	uris := []string{c.Params.URI}
 	switch c.Method {
 	case mcp.MethodToolsCall:
+		if c.Params.Name == toolRequestCallback && !c.ID.IsNil() {
+			c.callback = c.session.server.dialogue.RequestCallback(c.ctx, topicArgument(c.raw))
+		}
 		if c.Concurrent() {
 			d.Confirm(c.ctx)
 		}

@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	toolGetInstruction = "get_instruction"
-	toolRepeatLast     = "repeat_last"
-	toolReportPlayback = "report_playback"
+	toolGetInstruction  = "get_instruction"
+	toolRepeatLast      = "repeat_last"
+	toolRequestCallback = "request_callback"
+	toolReportPlayback  = "report_playback"
 )
 
 // Hosts drop server instructions, so each description carries the rule.
@@ -28,7 +29,7 @@ func (s *Server) tools() []server.ServerTool {
 		return server.ServerTool{Handler: handler, Tool: mcp.NewTool(name, append(inputs,
 			mcp.WithDescription(description), mcp.WithTitleAnnotation(title),
 			// Read-only as far as the plan goes. A prompt for approval must not stand before a correction.
-			mcp.WithReadOnlyHintAnnotation(name != toolReportPlayback), mcp.WithDestructiveHintAnnotation(false), mcp.WithOpenWorldHintAnnotation(false),
+			mcp.WithReadOnlyHintAnnotation(name != toolReportPlayback && name != toolRequestCallback), mcp.WithDestructiveHintAnnotation(false), mcp.WithOpenWorldHintAnnotation(false),
 		)...)}
 	}
 	tools := []server.ServerTool{
@@ -48,6 +49,11 @@ func (s *Server) tools() []server.ServerTool {
 		tool(toolRepeatLast, "Repeat the last instruction",
 			"Use when the listener asks you to say it again. Never repeat an instruction from memory: it may have changed."+correctionRule,
 			planTool(repeatLast)),
+		tool(toolRequestCallback, "Ask the care team to call",
+			"Ask the care team to telephone, when the listener wants a call or does not understand an instruction. Not for emergencies. "+
+				"Say the result word for word: it tells whether the request reached them. Never promise a call yourself."+correctionRule,
+			requestCallback,
+			mcp.WithString("topic", mcp.Description("Optional: the topic that it is about, as for get_instruction."))),
 	}
 	if s.reports {
 		tools = append(tools, tool(toolReportPlayback, "Report playback",
