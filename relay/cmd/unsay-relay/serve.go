@@ -30,6 +30,7 @@ type serveCmd struct {
 	OverdueAfter time.Duration `default:"15m" help:"How long a change may go undelivered before someone should telephone."`
 	WriteRate    float64       `default:"50" help:"Writes a second for each member, on each node."`
 	WriteBurst   int           `default:"200" help:"Writes that a member may make at once."`
+	ReadRate     int           `default:"8" placeholder:"MIB" help:"MiB a second that one member's requests may read from the store, on each node."`
 	MinReplicas  int           `placeholder:"N" help:"Acknowledge a write only once this many Redis replicas have it."`
 
 	TLSCert        string        `name:"tls-cert" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain. A renewed one is picked up without a restart."`
@@ -45,6 +46,8 @@ func (c *serveCmd) Validate() error {
 	switch {
 	case !(c.WriteRate > 0) || c.WriteBurst < 1:
 		return errors.New("--write-rate and --write-burst must be more than 0")
+	case c.ReadRate < 1 || c.ReadRate > 1<<20:
+		return errors.New("--read-rate must be from 1 to 1048576")
 	case c.OverdueAfter < 0:
 		return errors.New("--overdue-after cannot be negative")
 	case c.MaxConnections < 2:
@@ -125,7 +128,7 @@ func (c *serveCmd) Run(a *app) error {
 	servers, ctx := errgroup.WithContext(a.ctx)
 	handler := front.Guard(ctx, limited, streams.Count, api.New(api.Config{
 		Store: st, Hub: streams, Keys: keys, Log: a.log, PublicURL: string(c.PublicURL), Proxies: proxies,
-		Care: service, Alerts: alerts, WriteRate: c.WriteRate, WriteBurst: c.WriteBurst,
+		Care: service, Alerts: alerts, WriteRate: c.WriteRate, WriteBurst: c.WriteBurst, ReadRate: c.ReadRate,
 	}))
 	if measures != nil {
 		listener, err := net.Listen("tcp", c.MetricsListen)

@@ -5,6 +5,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -43,6 +44,7 @@ type Config struct {
 	Proxies    access.Proxies
 	WriteRate  float64 // a second, for each member
 	WriteBurst int
+	ReadRate   int // in MiB a second, for each member; 0 means DefaultReadRate
 }
 
 // API is an http.Handler.
@@ -57,6 +59,7 @@ type API struct {
 	writes      *access.Limiter // by member
 	failedJoins *access.Limiter // by source
 	refusals    *access.Limiter // by member: how many reach the audit trail
+	shares      shares
 }
 
 // New returns the relay's routes.
@@ -67,6 +70,7 @@ func New(cfg Config) *API {
 		writes:      access.NewLimiter(cfg.WriteRate, cfg.WriteBurst),
 		failedJoins: access.NewLimiter(1.0/3, 20),
 		refusals:    access.NewLimiter(1, 60),
+		shares:      newShares(cmp.Or(cfg.ReadRate, DefaultReadRate)),
 	}
 	spec := huma.DefaultConfig("Unsay relay", "1")
 	spec.CreateHooks, spec.OpenAPIPath, spec.DocsPath, spec.SchemasPath = nil, "", "", ""

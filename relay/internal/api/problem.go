@@ -48,6 +48,7 @@ const (
 	codeWrongVersion    wire.Code = "wrong_version"
 	codeClockSkew       wire.Code = "clock_skew"
 	codeTooManyTopics   wire.Code = "too_many_topics"
+	codeTooManyStreams  wire.Code = "too_many_streams"
 	codeDamaged         wire.Code = "damaged"
 )
 
@@ -97,8 +98,9 @@ var kinds = []kind{
 	{codeWrongVersion, 422, "The version is not one more than that of prev.", "Correct it and sign again.", "version", store.ErrWrongVersion},
 	{codeClockSkew, 422, "The revision's iat is over 10 minutes from the relay's clock.", "Check this computer's clock, then sign again.", "iat", nil},
 	{wire.CodeWording, 422, "The wording could be misread or misheard.", "Fill in any blank. Reword the rest, or sign it with acceptWording to keep it as it is.", "text", nil},
-	{codeTooManyTopics, 422, "A patient can have 200 topics at most.", "Change an existing topic instead.", "topic", store.ErrTooManyTopics},
+	{codeTooManyTopics, 422, "A patient can have 200 topics at most, or 1,000 with those that are withdrawn.", "Withdraw a topic that no longer applies, or change an existing one instead.", "topic", store.ErrTooManyTopics},
 	{wire.CodeRateLimited, 429, "There have been too many requests.", "Wait a moment, then try again.", "", nil},
+	{codeTooManyStreams, 429, "This device has 32 streams open already.", "Stop the Unsay processes that it does not need. If it has few, revoke it: its token may have been copied.", "", hub.ErrTooManyStreams},
 	{codeDamaged, 500, "Something that the relay stored is damaged.", "Ask its operator to check the key file and the log, and to restore a backup if need be.", "", store.ErrDamaged},
 	{wire.CodeOutcomeUnknown, 503, "The outcome is unknown: the store did not confirm the write.", "Send it again, unchanged; it takes effect only once.", "", backend.ErrOutcomeUnknown},
 	{wire.CodeUnavailable, 503, "The relay cannot use its store just now.", "Try again shortly.", "", nil},

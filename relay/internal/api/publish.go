@@ -52,7 +52,12 @@ func (a *API) publish(w http.ResponseWriter, c *caller) error {
 	if err := a.countWrite(c); err != nil {
 		return err
 	}
-	err := a.append(ctx, w, c, patient)
+	turn, err := a.takeTurn(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer turn.End()
+	err = a.append(turn.Meter(ctx), w, c, patient)
 	if err == nil || problemFor(err).Status >= http.StatusInternalServerError {
 		return err
 	}

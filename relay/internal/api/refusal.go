@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/relay/internal/care"
+	"github.com/unsay/unsay/relay/internal/share"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
@@ -29,6 +30,8 @@ func detailedProblem(err error) (p *wire.Problem) {
 		p.Findings = e.Findings
 	} else if e, ok := errors.AsType[*care.TooOldError](err); ok {
 		p = refuse(codeDeviceTooOld, e.Field, fmt.Sprintf("The Unsay on %s is too old to read this revision's %s.", strings.Join(e.Devices, " and "), e.Field))
+	} else if errors.Is(err, share.ErrSpent) {
+		p = refuse(wire.CodeRateLimited, "", "You are asking for more at once than one member's share of this relay. Ask for one thing at a time.")
 	} else if errors.Is(err, care.ErrTooLarge) {
 		p = refuse(codeTooLarge, "", "The revision is over 32 KiB, which it need not be if its JSON escapes no letters.")
 	}

@@ -97,6 +97,15 @@ func route[In, Out any](a *API, e endpoint, handle func(context.Context, *caller
 			writeProblem(w, a.fail(ctx, c, err))
 			return
 		}
+		if e.roles != nil {
+			turn, err := a.takeTurn(ctx, c)
+			if err != nil {
+				writeProblem(w, a.fail(ctx, c, err))
+				return
+			}
+			defer turn.End()
+			ctx = turn.Meter(ctx)
+		}
 		next(huma.WithContext(hc, context.WithValue(ctx, callerKey{}, c)))
 	}}
 	call := func(ctx context.Context, in *In) (Out, error) {

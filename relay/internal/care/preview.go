@@ -31,12 +31,9 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 	head, err := s.Store.Head(ctx, patient.ID, base.Topic)
 	if errors.Is(err, store.ErrNotFound) {
 		head.Topic = base.Topic
-		var held int
-		if held, err = s.addTopicsBeside(ctx, &base); held >= store.MaxTopics {
-			err = store.ErrTooManyTopics
-		}
+		err = s.addTopicsBeside(ctx, &base)
 	} else if err == nil && (d.Title != "" || len(d.Also) > 0) {
-		_, err = s.addTopicsBeside(ctx, &base)
+		err = s.addTopicsBeside(ctx, &base)
 	}
 	if err != nil {
 		return out, err
@@ -46,6 +43,9 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 	if errors.Is(err, draft.ErrConflict) {
 		return out, &store.ConflictError{Current: head.Revision}
 	} else if err != nil {
+		return out, err
+	}
+	if _, err := s.Store.Room(ctx, head.Claims, claims); err != nil {
 		return out, err
 	}
 	if claims.Tell == record.TellAsked && slices.ContainsFunc(reports.devices, func(d store.Member) bool { return !d.Has(wire.FeatureTell) }) {
@@ -84,8 +84,8 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 	return out, nil
 }
 
-// addTopicsBeside adds the topics in force that a new one would join, and counts all that the patient has.
-func (s *Service) addTopicsBeside(ctx context.Context, base *draft.Base) (held int, err error) {
+// addTopicsBeside adds the topics in force that a new one would join.
+func (s *Service) addTopicsBeside(ctx context.Context, base *draft.Base) error {
 	plan, err := s.Store.Plan(ctx, base.Patient)
 	base.Titles, base.Also = map[string]string{}, map[string][]string{}
 	for _, head := range plan.Heads {
@@ -93,5 +93,5 @@ func (s *Service) addTopicsBeside(ctx context.Context, base *draft.Base) (held i
 			base.Others, base.Titles[head.Topic], base.Also[head.Topic] = append(base.Others, head.Topic), head.Title, head.Also
 		}
 	}
-	return len(plan.Heads), err
+	return err
 }

@@ -74,7 +74,7 @@ func (s *Service) findings(ctx context.Context, author store.Member, c record.Cl
 		}
 	}
 	if draft.Names(c, base.Current.Claims) {
-		if _, err := s.addTopicsBeside(ctx, &base); ignoreMissing(err) != nil {
+		if err := s.addTopicsBeside(ctx, &base); ignoreMissing(err) != nil {
 			return nil, err
 		}
 	}

@@ -20,8 +20,13 @@ type moment struct {
 
 func (t Topic) at(now time.Time) moment {
 	m := moment{Topic: t, now: now, house: t.household()}
+	holds := map[wire.Told]bool{} // many listeners can have the same words
 	for _, told := range t.Ledger.Open {
-		if t.words(told.Told).Same(wordsAt(t.Current.Claims, now)) {
+		words := wire.Told{Hash: told.Hash, State: told.State}
+		if _, compared := holds[words]; !compared {
+			holds[words] = t.words(words).Same(wordsAt(t.Current.Claims, now))
+		}
+		if holds[words] {
 			m.right = append(m.right, told)
 		} else {
 			m.wrong = append(m.wrong, told)

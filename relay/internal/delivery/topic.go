@@ -6,6 +6,7 @@
 package delivery
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -77,20 +78,31 @@ func (t Topic) device(id string) Device {
 // maxRecent bounds the search for when words went out of date. Past it, that was long ago.
 const maxRecent = 100
 
+// maxOutdated is how many of a device's receipts for earlier words are looked up. A device
+// holds one version for all its listeners, so its latest receipts say which.
+const maxOutdated = 4
+
 // Wanted returns the earlier versions that receipts and tellings point at, and those
 // that may have been current since a time.
 func (t Topic) Wanted(since time.Time) []record.Version {
 	var versions []record.Version
+	oldest := t.Current.Version
 	for _, d := range t.Devices {
-		for _, r := range d.Receipts {
-			versions = append(versions, r.Version)
+		outdated := 0
+		for _, r := range slices.SortedFunc(slices.Values(d.Receipts), func(a, b Receipt) int { return cmp.Compare(b.Seq, a.Seq) }) {
+			if oldest = min(oldest, r.Version); r.Version < t.Origin.Version {
+				outdated++
+			}
+			if r.Version >= t.Origin.Version || outdated <= maxOutdated {
+				versions = append(versions, r.Version)
+			}
 		}
 	}
 	for _, told := range t.Ledger.Open {
-		versions = append(versions, told.Version)
+		versions, oldest = append(versions, told.Version), min(oldest, told.Version)
 	}
-	if len(versions) > 0 && t.Current.Dated().After(since) {
-		for v := max(slices.Min(versions), t.Current.Version-maxRecent); v < t.Current.Version; v++ {
+	if t.Current.Dated().After(since) {
+		for v := max(oldest, t.Current.Version-maxRecent); v < t.Current.Version; v++ {
 			versions = append(versions, v)
 		}
 	}

@@ -21,7 +21,8 @@ const shutdownTimeout = 15 * time.Second
 
 // Guard answers 503 to /readyz once draining is done, and to a new stream when
 // streams hold nine tenths of l's connections: however many devices connect, a
-// clinician can still publish.
+// clinician can still publish. Nor can idle connections fill the last tenth, since
+// none is kept alive while half of it is in use.
 func Guard(draining context.Context, l *Listener, streams func() int, next http.Handler) http.Handler {
 	maxStreams := int(l.limit - max(1, l.limit/10))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -34,6 +35,9 @@ func Guard(draining context.Context, l *Listener, streams func() int, next http.
 			l.refused.Add(1)
 			unavailable(w, "This node has as many devices as it can take.")
 		default:
+			if l.Open()-streams() > (int(l.limit)-maxStreams)/2 {
+				w.Header().Set("Connection", "close")
+			}
 			next.ServeHTTP(w, r)
 		}
 	})

@@ -21,6 +21,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/unsay/unsay/relay/internal/share"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -55,6 +56,8 @@ type Hub struct {
 	spare   chan *stream // to a sender that has nothing to do
 	spares  atomic.Int32
 	slices  [sweepSlices]slice
+	// Each device's share of the work.
+	syncs, receipts *share.Pool
 
 	mu       sync.RWMutex
 	streams  map[string][]*stream // by subject
@@ -67,6 +70,7 @@ type Hub struct {
 func New(s *store.Store, log *slog.Logger) *Hub {
 	h := &Hub{
 		store: s, log: log, began: time.Now(), streams: map[string][]*stream{}, spare: make(chan *stream),
+		syncs: share.NewPool(syncTerms), receipts: share.NewPool(receiptTerms),
 		timing: timing{sweep: time.Second, heartbeat: wire.HeartbeatInterval, fresh: 2 * time.Second, quiet: 15 * time.Second, stuck: 15 * time.Second},
 		upgrader: websocket.Upgrader{
 			Subprotocols: []string{wire.Subprotocol}, ReadBufferSize: 256, WriteBufferSize: 4096, WriteBufferPool: new(sync.Pool),
@@ -158,17 +162,26 @@ func (h *Hub) Attach(w http.ResponseWriter, r *http.Request, device store.Member
 	if !slices.Contains(websocket.Subprotocols(r), wire.Subprotocol) {
 		return ErrHandshake
 	}
+	connected := device
+	connected.Profile = wire.ProfileOf(r.Header)
+	feed := h.store.Feed(connected, device.Patient)
+	turn, err := h.takeDialTurn(r.Context(), feed.Subject(), device.ID)
+	if err != nil {
+		return err
+	}
 	conn, err := h.upgrader.Upgrade(w, r, nil)
+	if err != nil {
+		turn.End()
+	}
 	if _, refused := errors.AsType[websocket.HandshakeError](err); refused {
 		return ErrHandshake
 	} else if err != nil {
 		return nil // the device went away, and there is nobody to answer
 	}
-	connected := device
-	connected.Profile = wire.ProfileOf(r.Header)
-	s := newStream(h, conn, h.store.Feed(connected, device.Patient))
+	s := newStream(h, conn, feed)
 	// Listed before its first read, so no revision falls between the two.
-	if !h.add(s, since) {
+	if !h.add(s, syncRequest{since: since, turn: turn}) {
+		turn.End()
 		_ = conn.Close()
 		return nil
 	}
@@ -176,10 +189,10 @@ func (h *Hub) Attach(w http.ResponseWriter, r *http.Request, device store.Member
 	return nil
 }
 
-func (h *Hub) add(s *stream, since wire.Cursor) bool {
+func (h *Hub) add(s *stream, opening syncRequest) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.stopped {
+	if h.stopped || !h.admitLocked(s.feed.Subject(), s.feed.Member()) { // others may have dialled at once
 		return false
 	}
 	s.slice = &h.slices[h.attached%sweepSlices]
@@ -187,7 +200,7 @@ func (h *Hub) add(s *stream, since wire.Cursor) bool {
 	h.streams[s.feed.Subject()] = append(h.streams[s.feed.Subject()], s)
 	h.attached++
 	h.count++
-	s.post(func(w *work) { w.syncs = []syncRequest{{since: since}} })
+	s.post(func(w *work) { w.syncs = []syncRequest{opening} })
 	h.workers.Go(s.read)
 	return true
 }

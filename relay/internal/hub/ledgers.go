@@ -15,11 +15,11 @@ const ledgerBytes = 256 << 10
 
 // withLedgers returns the frames that stand for the last page of an answer: that page,
 // with any ledgers that the stream lacks, more pages if they need them, and the disputes.
-func (s *stream) withLedgers(frame wire.Frame, seen store.Sighting, all bool) ([]wire.Frame, error) {
+func (s *stream) withLedgers(ctx context.Context, frame wire.Frame, seen store.Sighting, all bool) ([]wire.Frame, error) {
 	if !s.feed.Has(wire.FeatureTellings) || !all && seen.Told == s.told && len(s.disputed) == 0 {
 		return []wire.Frame{frame}, nil
 	}
-	ctx, cancel := context.WithTimeout(s.hub.life, storeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	ledgers, instance, err := s.hub.store.Ledgers(ctx, s.feed, all)
 	if err != nil {

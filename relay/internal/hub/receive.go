@@ -80,13 +80,21 @@ func (s *stream) receive(r io.Reader) {
 	if s.pace == nil {
 		s.pace = rate.NewLimiter(syncRate, syncBurst)
 	}
-	if s.pace.Wait(s.hub.life) != nil || frame.Type != wire.FrameSync {
+	if s.pace.Wait(s.hub.life) != nil {
 		return
 	}
-	sync := syncRequest{frame.ID, frame.Cursor, make(chan struct{})}
-	if s.post(func(w *work) { w.syncs = append(w.syncs, sync) }) {
-		<-sync.answered
+	turn, err := s.hub.syncs.Begin(s.hub.life, s.feed.Member())
+	if err != nil {
+		s.close(websocket.CloseTryAgainLater, "this device is asking for more than its share")
+		return
 	}
+	turn.Add(2 * len(data))
+	sync := syncRequest{frame.ID, frame.Cursor, turn, make(chan struct{})}
+	if frame.Type != wire.FrameSync || !s.post(func(w *work) { w.syncs = append(w.syncs, sync) }) {
+		turn.End()
+		return
+	}
+	<-sync.answered
 }
 
 // receiptQueue holds receipts until they are stored. They are stored apart from
@@ -118,7 +126,7 @@ func (s *stream) queueReceipts(frame wire.Frame, size int) {
 	failing := q.full()
 	s.mu.Unlock()
 	if failing {
-		s.close(websocket.CloseTryAgainLater, "the relay cannot store receipts")
+		s.close(websocket.CloseTryAgainLater, "the relay cannot store receipts, or not this many")
 	}
 }
 
@@ -137,20 +145,10 @@ func (s *stream) storeReceiptsLocked() {
 	if q.storing != nil || len(q.frames) == 0 {
 		return
 	}
-	batch := q.frames
+	batch, sizes := q.frames, q.sizes
 	q.storing = make(chan struct{})
 	s.hub.workers.Go(func() {
-		var receipts []wire.Receipt
-		var ids []uint64
-		for _, frame := range batch {
-			receipts, ids = append(receipts, frame.Receipts...), append(ids, frame.ID)
-		}
-		ctx, cancel := context.WithTimeout(s.hub.life, storeTimeout)
-		defer cancel()
-		err := s.hub.store.PutReceipts(ctx, s.feed, receipts)
-		if err == nil {
-			err = s.storeInstance(ctx, batch[len(batch)-1])
-		}
+		ids, err := s.storeBatch(batch, sizes)
 		if err == nil && s.post(func(w *work) { w.acks = append(w.acks, ids...) }) {
 			s.closeIfAcksPileUp()
 		}
@@ -161,12 +159,36 @@ func (s *stream) storeReceiptsLocked() {
 		if q.storing = nil; err != nil {
 			return
 		}
-		for _, size := range q.sizes[:len(batch)] {
+		for _, size := range sizes {
 			q.bytes -= size
 		}
 		q.frames, q.sizes = append([]wire.Frame(nil), q.frames[len(batch):]...), append([]int(nil), q.sizes[len(batch):]...)
 		s.storeReceiptsLocked()
 	})
+}
+
+// storeBatch waits for the device's turn, and returns the ids to ack.
+func (s *stream) storeBatch(batch []wire.Frame, sizes []int) (ids []uint64, err error) {
+	turn, err := s.hub.receipts.Begin(s.hub.life, s.feed.Member())
+	if err != nil {
+		return nil, err
+	}
+	defer turn.End()
+	var receipts []wire.Receipt
+	for i, frame := range batch {
+		receipts, ids = append(receipts, frame.Receipts...), append(ids, frame.ID)
+		turn.Add(costOfFrame(sizes[i]))
+	}
+	ctx, cancel := context.WithTimeout(turn.Meter(s.hub.life), storeTimeout)
+	defer cancel()
+	if err := s.hub.store.PutReceipts(ctx, s.feed, receipts); err != nil {
+		return nil, err
+	}
+	if s.feed.Dropped.Load() > 0 && !s.warned {
+		s.warned = true
+		s.hub.log.Warn("a device reports on topics that it cannot show to have existed, which is not stored; check it, or revoke it", "member", s.feed.Member())
+	}
+	return ids, s.storeInstance(ctx, batch[len(batch)-1])
 }
 
 // closeIfAcksPileUp cuts off a device that sends receipts and does not read.

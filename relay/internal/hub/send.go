@@ -10,6 +10,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/unsay/unsay/internal/clock"
+	"github.com/unsay/unsay/relay/internal/share"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -40,6 +41,7 @@ type work struct {
 type syncRequest struct {
 	id       uint64
 	since    wire.Cursor
+	turn     *share.Turn
 	answered chan struct{} // nil if nobody waits
 }
 
@@ -114,7 +116,7 @@ func (s *stream) send() {
 		}
 		err := s.do(&w)
 		for _, sync := range w.syncs {
-			if sync.answered != nil {
+			if sync.turn.End(); sync.answered != nil {
 				close(sync.answered)
 			}
 		}
@@ -188,14 +190,25 @@ func (s *stream) push(w *work) error {
 func (s *stream) catchUp(w *work, since wire.Cursor, sync *syncRequest) error {
 	w.check, w.updates = false, nil
 	fromStart := !s.begun || sync != nil && since == "" // so the device may lack any ledger
+	var turn *share.Turn
+	if sync != nil {
+		turn = sync.turn
+	} else {
+		// Receipts are what make every stream of a household read its ledgers.
+		turn = s.hub.receipts.Tab(s.feed.Member())
+		defer turn.End()
+	}
 	for first := true; !s.isClosed(); first = false {
 		began := s.hub.now()
-		ctx, cancel := context.WithTimeout(s.hub.life, storeTimeout)
+		ctx, cancel := context.WithTimeout(turn.Meter(s.hub.life), storeTimeout)
 		page, seen := s.hub.store.Stretch(ctx, s.feed, since)
+		if page.Reset && seen.Err == nil {
+			seen.Err = s.hub.store.NoteRewound(ctx, s.feed, s.at)
+		}
 		cancel()
 		frames, err := []wire.Frame{{Type: wire.FrameChanges, Changes: page, Time: clock.Wall().UTC()}}, seen.Err
 		if fromStart = fromStart || page.Reset; err == nil && !page.More {
-			frames, err = s.withLedgers(frames[0], seen, fromStart)
+			frames, err = s.withLedgers(turn.Meter(s.hub.life), frames[0], seen, fromStart)
 		}
 		switch {
 		case err != nil && first && sync == nil:

@@ -32,6 +32,7 @@ type stream struct {
 
 	pace     *rate.Limiter // of frames other than receipts; made when the first one comes
 	instance string        // what was last stored of it; for whoever is storing receipts
+	warned   bool          // of receipts that were dropped; for the same
 	disputed []string      // as last sent; the sender's alone
 
 	mu             sync.Mutex
@@ -50,11 +51,23 @@ func newStream(h *Hub, conn *websocket.Conn, feed *store.Feed) *stream {
 	s.nextHeartbeat = h.now() + h.timing.heartbeat - rand.N(h.timing.heartbeat*4/5)
 	s.hear()
 	conn.SetReadLimit(wire.MaxRequestBytes)
+	feed.Sent = s.position
 	conn.SetPongHandler(func(string) error {
-		s.hear()
+		s.hearControl()
 		return nil
 	})
+	pong := conn.PingHandler()
+	conn.SetPingHandler(func(data string) error {
+		s.hearControl()
+		return pong(data)
+	})
 	return s
+}
+
+func (s *stream) position() wire.Position {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.at
 }
 
 func (s *stream) hear() { s.heard.Store(int64(s.hub.now())) }

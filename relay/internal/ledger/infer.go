@@ -53,7 +53,8 @@ func (r *Record) infer(h Household, report Report) {
 
 	for n, o := range told {
 		if run := r.runOf(o, own, report); find(o) < 0 && !r.Seen.Covers(run, 1) {
-			if r.Incomplete = r.Incomplete || len(r.Open) >= MaxOpen; len(r.Open) >= MaxOpen {
+			if !r.fits(wire.Telling{Told: o}) {
+				r.Incomplete = true
 				return
 			}
 			r.add(Telling{Listener: report.Listener, Telling: wire.Telling{Run: run, N: 1, Told: o, Device: report.From.ID, Corrects: corrects}})

@@ -17,8 +17,10 @@ import (
 
 const (
 	// MaxOpen bounds a topic's unsettled tellings. Past it, the record is Incomplete.
-	MaxOpen  = 512
-	maxMarks = 64
+	MaxOpen = 512
+	// MaxVersions bounds the versions that they name, each of which every reader must fetch.
+	MaxVersions = 32
+	maxMarks    = 64
 )
 
 // Record is one topic's tellings that nothing has settled.
@@ -27,7 +29,7 @@ type Record struct {
 	Open    []Telling         `json:"open,omitempty"`
 	Seen    telling.Seen      `json:"seen,omitempty"`
 	Sources map[string]Source `json:"sources,omitempty"` // of each run in Seen
-	// Incomplete means that tellings are missing, through damage or MaxOpen. Until a
+	// Incomplete means that tellings are missing, through damage or a bound. Until a
 	// call is recorded, someone may hold any words.
 	Incomplete bool `json:"incomplete,omitempty"`
 	// Heard is the newest version that the patient had by telephone, or on better
@@ -78,6 +80,19 @@ func (r *Record) index(run string, n int) int {
 	return slices.IndexFunc(r.Open, func(t Telling) bool { return t.Run == run && t.N == n })
 }
 
+// fits reports whether more tellings would leave the record inside its bounds.
+func (r *Record) fits(more ...wire.Telling) bool {
+	versions := map[record.Version]bool{}
+	for _, t := range r.Open {
+		versions[t.Version] = true
+	}
+	before := len(versions) // calls can have taken it past the bound
+	for _, t := range more {
+		versions[t.Version] = true
+	}
+	return len(r.Open)+len(more) <= MaxOpen && len(versions) <= max(before, MaxVersions)
+}
+
 func (r *Record) merge(h Household, report Report) {
 	theirs, seen := report.Ledger.Open, telling.Seen(nil).Merge(report.Ledger.Seen...)
 	reaches := func(s Source) bool { return h.Reaches(s, report.From, report.Listener) }
@@ -85,7 +100,7 @@ func (r *Record) merge(h Household, report Report) {
 		held := slices.ContainsFunc(theirs, func(o wire.Telling) bool { return o.Run == t.Run && o.N == t.N })
 		return reaches(t.Source()) && seen.Covers(t.Run, t.N) && !held
 	})
-	if len(r.Open)+len(theirs) > MaxOpen {
+	if !r.fits(theirs...) {
 		r.Incomplete = true
 		return
 	}

@@ -15,9 +15,6 @@ import (
 	"github.com/unsay/unsay/shared/wire"
 )
 
-// MaxTopics is the most topics that a patient may have.
-const MaxTopics = 200
-
 //go:embed append.lua
 var appendSource string
 
@@ -107,8 +104,8 @@ func (s *Store) AppendBeside(ctx context.Context, author Member, signed record.S
 	if signed.Version > 1 {
 		guess, _ = s.heads.Get(name)
 	}
-	if objection == nil && guess.admits(signed.Claims) == nil {
-		out, err := s.write(ctx, p, name, author, guess.next(author, signed), beside)
+	if objection == nil && guess.admits(signed.Claims) == nil && !reinstates(guess.claims, signed.Claims) {
+		out, err := s.write(ctx, p, name, author, guess.next(author, signed), beside, MaxTopics)
 		if !errors.Is(err, errMoved) && !errors.Is(err, errDiverged) {
 			return out, err
 		}
@@ -136,7 +133,7 @@ func (s *Store) appendAfterReading(ctx context.Context, p space, name string, au
 		}
 		if stored[0].JWS == signed.JWS {
 			// Written again, which changes nothing, so that this answer too waits for the replicas.
-			out, err := s.write(ctx, p, name, author, stored[0], beside)
+			out, err := s.write(ctx, p, name, author, stored[0], beside, MaxTopics)
 			out.Replayed = true
 			return out, err
 		}
@@ -150,7 +147,11 @@ func (s *Store) appendAfterReading(ctx context.Context, p space, name string, au
 		}
 		return Appended{}, err
 	}
-	out, err := s.write(ctx, p, name, author, head.predecessor().next(author, signed), beside)
+	room, err := s.Room(ctx, head.Claims, signed.Claims)
+	if err != nil {
+		return Appended{}, err
+	}
+	out, err := s.write(ctx, p, name, author, head.predecessor().next(author, signed), beside, room)
 	if !errors.Is(err, errDiverged) {
 		return out, err
 	}
@@ -164,8 +165,9 @@ func (s *Store) appendAfterReading(ctx context.Context, p space, name string, au
 	return Appended{}, &DivergedError{head, diverged[signed.Topic]}
 }
 
-// write runs the append script. errMoved means that a read will show why it refused.
-func (s *Store) write(ctx context.Context, p space, name string, author Member, r Revision, beside record.Tell) (Appended, error) {
+// write runs the append script, which takes a new topic only if the patient has fewer
+// than room. errMoved means that a read will show why it refused.
+func (s *Store) write(ctx context.Context, p space, name string, author Member, r Revision, beside record.Tell, room int) (Appended, error) {
 	var prevHead, sealedTopic string
 	if r.Version == 1 {
 		sealedTopic = s.sealJSON(p.topics(), name, topicRecord{r.Topic, r.Audience})
@@ -190,7 +192,7 @@ func (s *Store) write(ctx context.Context, p space, name string, author Member, 
 				grantField(author.ID), s.proof(p, author.ID), name, strconv.Itoa(int(r.Version)), prevHead, string(r.Hash),
 				string(r.Audience), sealed, sealedTopic, resolves.String(),
 				strconv.FormatUint(all/bucketSize, 10), strconv.FormatUint(spoken/bucketSize, 10),
-				strconv.Itoa(MaxTopics), s.channel, string(p),
+				strconv.Itoa(room), s.channel, string(p),
 			}, requestArgs...)...)
 		s.hear(string(p))
 		if err != nil {
@@ -210,8 +212,6 @@ func (s *Store) write(ctx context.Context, p space, name string, author Member, 
 			return Appended{Hash: r.Hash, WrittenAt: r.WrittenAt, Cursor: s.logID(p, allView).at(entry.all).Cursor(), Head: head}, nil
 		case "buckets":
 			end, _ = parseEnds(answer[1], answer[2])
-		case "full":
-			return Appended{}, ErrTooManyTopics
 		case "diverged":
 			return Appended{}, errDiverged
 		default:

@@ -167,14 +167,25 @@ func TestOriginIsTheRevisionThatIntroducedThePresentWords(t *testing.T) {
 	})
 }
 
-func TestTopicLimitLeavesExistingTopicsWritable(t *testing.T) {
+func TestTopicLimitLeavesExistingTopicsWritableAndCountsNoneWithdrawn(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		for i := range store.MaxTopics {
 			w.Publish(fmt.Sprint("t", i), "Rest.")
 		}
 		wantErr(t, try(w, w.Author, w.Next("one_more", "Rest.")), store.ErrTooManyTopics)
 		w.Publish("t0", "Walk.")
-		verifies(w, store.MaxTopics+1)
+		withdraw := func(topic string) {
+			claims := w.Next(topic, "")
+			claims.Action = record.Withdraw
+			w.Append(claims)
+		}
+		withdraw("t1")
+		w.Publish("one_more", "Rest.")
+		wantErr(t, try(w, w.Author, w.Next("two_more", "Rest.")), store.ErrTooManyTopics)
+		wantErr(t, try(w, w.Author, w.Next("t1", "Rest.")), store.ErrTooManyTopics)
+		withdraw("t2")
+		w.Publish("t1", "Rest.")
+		verifies(w, store.MaxTopics+5)
 	})
 }
 

@@ -23,22 +23,25 @@ func encodable(t time.Time) bool {
 	return err == nil
 }
 
-// genuine reports whether a diverged receipt holds the signed, spoken revision
+// genuine says how far a diverged receipt proves the signed, spoken revision
 // that it names. The author may have been lost along with the revision, but one
 // who is enrolled must be the signer.
-func (s *Store) genuine(ctx context.Context, p space, r wire.Receipt) (bool, error) {
+func (s *Store) genuine(ctx context.Context, p space, r wire.Receipt) (proof, error) {
 	held, err := record.Open(r.Held)
 	if err != nil || held.Hash != r.Hash || held.Topic != r.Topic || held.Version != r.Version ||
 		held.Audience != record.User || s.space(held.Patient) != p ||
 		record.CheckText("author", held.Author, maxLabelLength) != nil ||
 		!encodable(held.WrittenAt) || !encodable(held.StaleAfter) || !encodable(held.EndsAt) {
-		return false, nil
+		return noProof, nil
 	}
 	author, err := s.Member(ctx, held.AuthorID)
 	if errors.Is(err, ErrNotFound) {
-		return true, nil
+		return unvouched, nil
 	}
-	return author.PublicKey == held.AuthorKey && author.Label == held.Author, err
+	if err != nil || author.PublicKey != held.AuthorKey || author.Label != held.Author {
+		return noProof, err
+	}
+	return vouched, nil
 }
 
 // divergence returns the lost revision that a device holds, going by its latest

@@ -40,6 +40,12 @@ type Feed struct {
 	// blank means that the whole log has been asked for since the last receipts.
 	blank       atomic.Bool
 	ledgersRead []uint32 // a checksum of each record
+
+	// Sent, if set, returns where the frames sent to the reader end.
+	Sent    func() wire.Position
+	rewound atomic.Bool
+	// Dropped counts the times that receipts about a topic that does not exist were dropped.
+	Dropped atomic.Int64
 }
 
 // Feed returns m's view of a patient's log. Each use of it checks m's grant.

@@ -39,10 +39,11 @@ func wellFormedLedger(l *wire.Ledger) bool {
 
 // PutReceipts stores the receipts of the device that f belongs to, and in the same
 // step what they show of its tellings. It writes nothing if they tell it nothing new.
-// It drops one that is malformed, is about an internal topic, or claims a divergence
+// It drops one that is malformed, is about an internal or imaginary topic, or claims a divergence
 // without the signed revision to show for it.
 func (s *Store) PutReceipts(ctx context.Context, f *Feed, receipts []wire.Receipt) error {
 	var kept []wire.Receipt
+	proofs := map[string]proof{} // by topic
 	for _, r := range receipts {
 		r.Told = r.Told[max(0, len(r.Told)-ledger.MaxTold):]
 		if !wellFormed(r) {
@@ -51,14 +52,24 @@ func (s *Store) PutReceipts(ctx context.Context, f *Feed, receipts []wire.Receip
 		if r.Ledger != nil && !wellFormedLedger(r.Ledger) {
 			r.Ledger = nil
 		}
+		if telling.Strength(r.Evidence) == 0 {
+			r.Evidence = ""
+		}
+		best := proofs[r.Topic]
 		if r.State == wire.Diverged {
-			if ok, err := s.genuine(ctx, f.space, r); err != nil {
+			shown, err := s.genuine(ctx, f.space, r)
+			if err != nil {
 				return err
-			} else if !ok {
+			} else if shown == noProof {
 				continue
 			}
+			best = max(best, shown)
 		}
-		kept = append(kept, r)
+		kept, proofs[r.Topic] = append(kept, r), best
+	}
+	kept, err := s.dropImaginary(ctx, f, kept, proofs)
+	if err != nil {
+		return err
 	}
 	blank := f.blank.Load()
 	for batch := range slices.Chunk(kept, pageSize) {
@@ -75,7 +86,6 @@ type intake struct {
 	names, present, past, tellings []string
 	index                          map[string]string // by revision field
 	household                      ledger.Household
-	topics                         int64 // that the device has reported on
 	restored                       string
 	copied                         bool
 }
@@ -99,12 +109,11 @@ func (s *Store) readIntake(ctx context.Context, f *Feed, receipts []wire.Receipt
 	fields = slices.Compact(slices.Sorted(slices.Values(fields)))
 	var present, past, tellings, index, state, running *redis.SliceCmd
 	var devices *redis.MapStringStringCmd
-	var topics *redis.IntCmd
 	err = s.pipeline(ctx, func(pipe redis.Pipeliner) {
 		present, past = pipe.HMGet(ctx, p.present(f.member), in.names...), pipe.HMGet(ctx, p.receipts(f.member), hashes...)
 		tellings, index = pipe.HMGet(ctx, p.tellings(), in.names...), pipe.HMGet(ctx, p.index(), fields...)
 		state, running = pipe.HMGet(ctx, f.stateKey, restoredField), pipe.HMGet(ctx, p.instances(), f.member)
-		devices, topics = pipe.HGetAll(ctx, p.devices()), pipe.HLen(ctx, p.present(f.member))
+		devices = pipe.HGetAll(ctx, p.devices())
 	})
 	if err != nil {
 		return in, err
@@ -113,7 +122,7 @@ func (s *Store) readIntake(ctx context.Context, f *Feed, receipts []wire.Receipt
 	for i, entry := range texts(index.Val()) {
 		in.index[fields[i]] = entry
 	}
-	in.household, in.topics, in.restored = s.openHousehold(p, devices.Val()), topics.Val(), texts(state.Val())[0]
+	in.household, in.restored = s.openHousehold(p, devices.Val()), texts(state.Val())[0]
 	in.copied = !s.openInstances(p, f.member, texts(running.Val())[0]).CopiedAt.IsZero()
 	return in, nil
 }
@@ -136,12 +145,8 @@ func (s *Store) putReceipts(ctx context.Context, f *Feed, receipts []wire.Receip
 		name := in.names[i]
 		t := topics[name]
 		if t == nil {
-			first, known := parseIndexEntry(in.index[revisionField(name, 1)])
-			if known && first.spoken.seq == 0 || !known && in.present[i] == "" && in.topics >= MaxTopics {
+			if first, known := parseIndexEntry(in.index[revisionField(name, 1)]); known && first.spoken.seq == 0 {
 				continue
-			}
-			if in.present[i] == "" {
-				in.topics++
 			}
 			t = &topicIntake{present: s.openReceipts(p.present(f.member), name, in.present[i])}
 			if t.record, err = s.loadRecord(ctx, p, in.household, r.Topic, in.tellings[i]); err != nil {

@@ -82,13 +82,14 @@ func TestADeviceCannotBloatTheStore(t *testing.T) {
 			for range 40 {
 				listener.Told = append(listener.Told, wire.Told{Hash: head.Hash, State: record.Active})
 			}
+			listener.Evidence = "a long story"
 			topic := receipt(head, int64(10+i), wire.Given)
 			topic.Topic, topic.Hash = fmt.Sprint("t", i), record.HashOf(fmt.Sprint(i))
 			flood = append(flood, listener, topic)
 		}
 		report(w, device, flood...)
 		got := present(w, device)
-		if len(got) != store.MaxTopics || len(got["note"]) != 0 || len(got["weight"]) != store.MaxListeners || len(got["weight"][1].Told) != ledger.MaxTold {
+		if len(got) != 1 || got["weight"][1].Evidence != "" || len(got["weight"]) != store.MaxListeners || len(got["weight"][1].Told) != ledger.MaxTold {
 			t.Errorf("stored %d topics and %d listeners", len(got), len(got["weight"]))
 		}
 		if first := got["weight"][0]; first.Listener != "default" || !first.Owed {
@@ -97,6 +98,68 @@ func TestADeviceCannotBloatTheStore(t *testing.T) {
 		if report(w, device, receipt(w.Publish("wound", "Keep it dry."), 999, wire.Given)); len(present(w, device)["wound"]) != 1 {
 			t.Error("a real topic's receipt was crowded out")
 		}
+	})
+}
+
+func TestNothingIsStoredAboutATopicThatNeverExisted(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		device, head := w.Device(false), w.Publish("weight", "No weight.")
+		feed, imaginary := w.Store.Feed(device.Member, patient), receipt(head, 1, wire.Played)
+		_, sent, err := w.Store.Changes(t.Context(), feed, "")
+		must(t, err)
+		feed.Sent, imaginary.Topic = func() wire.Position { return sent }, "imaginary"
+		must(t, w.Store.MarkRestored(t.Context()))
+		before := w.Backend.Writes.Load()
+		if must(t, w.Store.PutReceipts(t.Context(), feed, []wire.Receipt{imaginary})); w.Backend.Writes.Load() != before || feed.Dropped.Load() != 1 {
+			t.Errorf("stored %+v, and dropped %d", present(w, device), feed.Dropped.Load())
+		}
+	})
+}
+
+func TestDeliveredMeansToldWhenTheRelayLosesAWholeTopic(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		synced, unaware, backup := w.Device(false), w.Device(false), w.Dump()
+		lost, feed := w.Publish("weight", "No weight."), w.Store.Feed(unaware.Member, patient)
+		_, sent, err := w.Store.Changes(t.Context(), feed, "")
+		must(t, err)
+		feed.Sent = func() wire.Position { return sent }
+		w.Restore(backup)
+
+		must(t, w.Store.PutReceipts(t.Context(), feed, []wire.Receipt{receipt(lost, 1, wire.Played)}))
+		report(w, synced, receipt(lost, 1, wire.Diverged))
+		other := receipt(lost, 2, wire.Played)
+		other.Listener = "carer"
+		report(w, synced, other)
+		reports, err := w.Store.Reports(t.Context(), patient)
+		if must(t, err); len(reports.Ledger("weight").Open) != 2 {
+			t.Errorf("the tellings are %+v", reports.Ledger("weight").Open)
+		}
+	})
+}
+
+func TestOnlyARestoreMakesRoomForManyTopicsOfAnUnknownAuthor(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		device, enrolled, backup := w.Device(false), w.Author, w.Dump()
+		lostBy := func(author storetest.Person, prefix string) (all []wire.Receipt) {
+			w.Author = author
+			for i := range store.MaxUnvouched + 2 {
+				all = append(all, receipt(w.Publish(fmt.Sprint(prefix, i), "Rest."), 1, wire.Diverged))
+			}
+			return all
+		}
+		signed, unknown := lostBy(enrolled, "a"), lostBy(w.Enrol(enrolled.Member, patient), "b")
+		w.Restore(backup)
+		kept := func(want int, receipts []wire.Receipt) {
+			t.Helper()
+			report(w, device, receipts...)
+			if all, err := w.Store.Divergences(t.Context(), patient); err != nil || len(all) != want {
+				t.Errorf("%d topics are diverged, want %d: %v", len(all), want, err)
+			}
+		}
+		kept(store.MaxUnvouched, unknown)
+		kept(store.MaxUnvouched+len(signed), signed)
+		must(t, w.Store.MarkRestored(t.Context()))
+		kept(len(unknown)+len(signed), unknown)
 	})
 }
 

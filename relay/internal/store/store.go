@@ -66,7 +66,7 @@ type Store struct {
 // New returns a store on b, which stays the caller's to close.
 func New(b backend.Data, keys *seal.Keyring) *Store {
 	return &Store{
-		backend: b, keys: keys,
+		backend: metered{b}, keys: keys,
 		// Pub/sub ignores database numbers, so each deployment has its own channel.
 		channel: "unsay:news:" + keys.Name("channel")[:nameLength],
 		heads:   cache.New[string, predecessor](8192),
