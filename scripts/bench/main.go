@@ -60,6 +60,7 @@ var measures = []struct {
 	{"throughput", (*bench).throughput},
 	{"history", (*bench).history},
 	{"plugin", (*bench).plugin},
+	{"abuse", (*bench).abuse},
 	{"outage", (*bench).outage},
 	{"crowd", (*bench).crowd},
 }
