@@ -59,8 +59,9 @@ type Alerter struct {
 	node  string // new at each start
 	steps []*step
 	// sent asks for the leases to be renewed early, since they carry news of each try.
-	sent  chan struct{}
-	blind atomic.Bool // the latest look failed
+	sent chan struct{}
+	// blind means that the latest look failed, and partial that it may have missed rows.
+	blind, partial atomic.Bool
 
 	pingFailures atomic.Int64
 }

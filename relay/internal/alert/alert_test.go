@@ -59,8 +59,8 @@ func (w *ward) settle(key string) {
 type node struct {
 	*ward
 	*Alerter
-	cut  bool
-	stop func()
+	cut, partial bool
+	stop         func()
 }
 
 func (n *node) reach(act func()) (err error) {
@@ -103,7 +103,11 @@ func (w *ward) startWith(alone bool, targets []Target) *node {
 		Plan:  Plan{Targets: targets, Heartbeat: func(context.Context) error { w.do(func() { w.pings++ }); return nil }},
 		Store: n, Log: slog.New(slog.DiscardHandler), Link: "https://relay.example/", Alone: alone,
 		Due: func(context.Context) (due care.Due, err error) {
-			err = n.reach(func() { due = w.Due })
+			err = n.reach(func() {
+				if due = w.Due; n.partial {
+					due = care.Due{Incomplete: true}
+				}
+			})
 			return due, err
 		},
 	})
@@ -328,7 +332,7 @@ func TestANodeThatKeepsCrashingStillAlerts(t *testing.T) {
 		w.add("ada", wire.ReasonOwed)
 		for range 4 {
 			n := w.start(p.Target)
-			time.Sleep(grace / 3)
+			time.Sleep(grace / 2)
 			n.kill()
 		}
 		p.gets(0, "waiting 1")
@@ -456,6 +460,21 @@ func TestASenderThatIsCutOffGivesWay(t *testing.T) {
 		w.add("ada", wire.ReasonOwed)
 		other.gets(takeOver, "waiting 1")
 		own.gets(0, "unreadable")
+	})
+}
+
+func TestASenderWhoseListIsIncompleteGivesWayButStillStandsIn(t *testing.T) {
+	inWard(t, func(w *ward) {
+		p := w.pager(0, "desk")
+		sender, other := w.start(p.Target), w.start(p.Target)
+		w.do(func() { sender.partial = true })
+		w.add("ada", wire.ReasonOwed)
+		p.gets(takeOver, "waiting 1")
+		w.do(func() { sender.partial, w.Incomplete = false, true })
+		other.kill()
+		if m := p.gets(time.Minute, "waiting 1")[0]; !m.Data.Incomplete || !strings.Contains(m.Text, "there may be more") {
+			t.Errorf("an incomplete list gave %+v", m)
+		}
 	})
 }
 

@@ -104,7 +104,11 @@ func (s *step) claim(a *Alerter, stored lease, now time.Time) (l lease, mine boo
 	if s.rivalSendsLocked(a, now) {
 		return l, false
 	}
-	if l = s.leaseLocked(a.node); !a.Alone { // alone, it would only wear the disk
+	switch l = s.leaseLocked(a.node); {
+	case a.Alone: // renewing would only wear the disk
+	case a.partial.Load(): // it sends what it has, and lets a node that has it all take over
+		l.RenewedAt = stored.RenewedAt
+	default:
 		l.RenewedAt = now.UTC()
 	}
 	return l, true

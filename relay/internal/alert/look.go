@@ -30,7 +30,7 @@ func (a *Alerter) look(ctx context.Context, last look) look {
 		l.dueSince, l.downSince = last.dueSince, earliest(l.at, last.downSince)
 		return l
 	}
-	if l.Incomplete {
+	if a.partial.Store(l.Incomplete); l.Incomplete {
 		maps.Copy(l.dueSince, last.dueSince)
 	}
 	for _, row := range l.Rows {
