@@ -47,6 +47,7 @@ var guarantees = []struct {
 	{"Honest freshness", honestFreshness},
 	{"Acknowledged is stored", acknowledgedIsStored},
 	{"Need to know", needToKnow},
+	{"Someone is called", someoneIsCalled},
 }
 
 var onlyWhatWasTold = []assertion{

@@ -129,3 +129,15 @@ var needToKnow = []assertion{
 		t.refused(wire.CodeRevoked, func() error { return errorOf(t.device.Plan(t.ctx, t.patient)) })
 	}},
 }
+
+// someoneIsCalled raises no alert, which would wake real staff.
+var someoneIsCalled = []assertion{
+	{"the relay has someone to alert, and no target is failing", func(t *trial) {
+		var status wire.Alerting
+		t.step(func() (err error) { status, err = t.clinic.Admin.Alerts(t.ctx); return err })
+		t.want(status.Configured, "no node has an --alert")
+		for _, target := range status.Targets {
+			t.want(!target.Failing, "%s is failing: %s", target.Label, target.Error)
+		}
+	}},
+}

@@ -27,6 +27,7 @@ const unchecked = `Not checked, because it cannot be done from outside or would 
   - that no device moves backwards after a failover or a restore
   - that what is stored is sealed, and that the key is kept apart from the backups
   - each node behind a load balancer: only those that answered were checked
+  - that an alert reaches a person: unsay-relay alert-test sends one
 scripts/chaos and the end-to-end tests check the first three on relays of their own.
 `
 

@@ -18,11 +18,16 @@ import (
 // deployment is a relay in use: when the test ends, it must hold what it held before and nothing else.
 func deployment(t *testing.T) *rig.Relay {
 	t.Parallel()
-	relay := rigtest.Relay(t, rig.RelayConfig{})
+	pager := rig.StartPager()
+	t.Cleanup(pager.Close)
+	relay := rigtest.Relay(t, rig.RelayConfig{Env: pager.Env, Flags: []string{"--alert", "0s=" + pager.URL}})
 	clinic := rigtest.Clinic(t, relay)
 	ada := rigtest.NewPatient(t, clinic)
 	t.Cleanup(func() {
 		ctx := context.Background()
+		if pages := pager.Pages(); len(pages) > 0 {
+			t.Errorf("its staff were alerted: %s", pages[0].Raw)
+		}
 		if patients := rigtest.Must(clinic.Admin.Patients(ctx))(t); len(patients) != 1 || patients[0].ID != ada.ID {
 			t.Errorf("the patients left are %+v", patients)
 		}
@@ -66,6 +71,15 @@ func TestARelayThatTellsForbiddenFromMissingFails(t *testing.T) {
 	err := run(t.Context(), []string{"--relay", front.URL, "--invite", invite.URL()}, "", &out)
 	if err == nil || strings.Count(out.String(), "FAIL") != 1 || !strings.Contains(out.String(), "FAIL  to another patient's author") {
 		t.Errorf("want that one failure, got %v:\n%s", err, out.String())
+	}
+}
+
+func TestARelayThatAlertsNobodyFails(t *testing.T) {
+	t.Parallel()
+	trial := newTrial(t.Context())
+	trial.clinic = rigtest.Clinic(t, rigtest.Relay(t, rig.RelayConfig{}))
+	if someoneIsCalled[0].check(trial); trial.err == nil || !strings.Contains(trial.err.Error(), "--alert") {
+		t.Errorf("got %v", trial.err)
 	}
 }
 
