@@ -39,6 +39,7 @@ func report(out io.Writer, h *history.History, r history.Result) error {
 	fmt.Fprintf(table, "Notifications\t%d\n", r.Notifications)
 	fmt.Fprintf(table, "Writes refused without a grant\t%d\n", r.Forbidden)
 	fmt.Fprintf(table, "Hosts audited after healing\t%d\n", r.Audits)
+	fmt.Fprintf(table, "Alerts\t%d (%d patients needed one after healing)\n", r.AlertsChecked, r.Recalled)
 	fmt.Fprintf(table, "Violations\t%d\n", len(r.Violations))
 	if err := table.Flush(); err != nil {
 		return err
@@ -88,6 +89,16 @@ func excerpt(h *history.History, v history.Violation) string {
 	for _, c := range h.Calls {
 		if c.Patient == v.Patient && c.Topic == v.Topic {
 			add(c.Invoked, c.Returned, "telephoned %v: %s", c.Words, c.Outcome)
+		}
+	}
+	for _, r := range h.Recalls {
+		if r.Store == v.Host {
+			add(r.Invoked, r.Returned, "%s: call=%v", r.Patient, r.Call)
+		}
+	}
+	for _, a := range h.Alerts {
+		if a.Store == v.Host {
+			add(a.Read, a.Received, "alert: %d patients, %d urgent, clear=%v", a.Patients, a.Urgent, a.Clear)
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b line) int { return int(a.at - b.at) })

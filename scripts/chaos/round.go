@@ -29,6 +29,7 @@ var (
 		{history.OutOfMemory, (*injection).outOfMemory},
 		{history.Failover, (*injection).failover},
 		{history.Restore, (*injection).restore},
+		{history.LostIndex, (*injection).loseIndex},
 	}
 	relayLane = []card{
 		{history.KillRelay, (*injection).killRelay},
@@ -102,6 +103,11 @@ func (w *world) round(number, spacing int) error {
 	for _, h := range w.hosts {
 		h.asking.Store(true)
 	}
+	for _, s := range w.stores() {
+		random := w.newRandom()
+		s.pharmacist.act(recalled[0], false)
+		busy.Go(func() { s.pharmacist.run(ctx, random) })
+	}
 	for _, a := range w.authors {
 		busy.Go(func() { a.run(ctx) })
 	}
@@ -130,13 +136,13 @@ func (w *world) round(number, spacing int) error {
 }
 
 // checkpoint resolves divergence as a clinician would, waits for the relays to
-// show every change delivered to the subscribed hosts, and audits every host.
+// show every change delivered to the subscribed hosts, audits every host, and waits for the alerts.
 func (w *world) checkpoint(number int) error {
-	var point history.Checkpoint
+	point := history.Checkpoint{Healed: w.recorder.now()}
 	orphans := history.Orphans(w.recorder.snapshot())
 	_ = rig.Until("delivery", func() bool { point.Outstanding = w.outstanding(false, orphans); return len(point.Outstanding) == 0 })
 	point.At = w.recorder.now()
-	for _, s := range []*store{w.redis, w.embedded} {
+	for _, s := range w.stores() {
 		for _, patient := range s.patients {
 			var err error
 			// A connection to Redis that was black-holed may fail one more call.
@@ -154,6 +160,7 @@ func (w *world) checkpoint(number int) error {
 		_ = rig.Until("receipts", func() bool { point.Outstanding = w.outstanding(true, orphans); return len(point.Outstanding) == 0 })
 	}
 	point.Done = w.recorder.now()
+	w.awaitAlerts(point.Healed)
 	w.recorder.edit(func(h *history.History) { h.Checkpoints = append(h.Checkpoints, point) })
 	return w.failure()
 }

@@ -44,6 +44,10 @@ type store struct {
 	clinic   *rig.Clinic
 	patients []string
 	failed   atomic.Int64 // writes that got a 5xx
+
+	pharmacist *pharmacist
+	pager      *rig.Pager
+	pagesRead  int
 }
 
 // world is all that a run starts.
@@ -90,6 +94,8 @@ func (w *world) failure() error {
 	return errors.Join(w.failures...)
 }
 
+func (w *world) stores() []*store { return []*store{w.redis, w.embedded} }
+
 func (w *world) nodes() []*node { return slices.Concat(w.redis.nodes, w.embedded.nodes) }
 
 func (w *world) start() (err error) {
@@ -107,6 +113,8 @@ func (w *world) start() (err error) {
 }
 
 func (w *world) startStore(s *store, config rig.RelayConfig, names ...string) (err error) {
+	s.pager = rig.StartPager()
+	config.Env, config.Flags = s.pager.Env, []string{"--overdue-after", history.DueAfter.String(), "--alert", "0s=" + s.pager.URL}
 	for _, name := range names {
 		config.Dir = filepath.Join(w.dir, name)
 		relay, err := rig.StartRelay(config)
@@ -138,7 +146,7 @@ func (w *world) startStore(s *store, config rig.RelayConfig, names ...string) (e
 			}
 		}
 	}
-	return nil
+	return w.addPharmacist(s)
 }
 
 func (w *world) close() {
@@ -147,6 +155,11 @@ func (w *world) close() {
 	}
 	for _, n := range w.nodes() {
 		n.Close()
+	}
+	for _, s := range w.stores() {
+		if s.pager != nil {
+			s.pager.Close()
+		}
 	}
 	if w.sentinel != nil {
 		w.sentinel.Close()

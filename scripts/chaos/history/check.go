@@ -20,13 +20,14 @@ const (
 	AcknowledgedIsStored Guarantee = "Acknowledged is stored"
 	NeedToKnow           Guarantee = "Need to know"
 	DeliveredMeansTold   Guarantee = "Delivered means told"
+	SomeoneIsCalled      Guarantee = "Someone is called"
 )
 
 // Violation is a broken guarantee, and where in the history to look.
 type Violation struct {
 	Guarantee      Guarantee
 	At             Time
-	Host           string // empty if no host was involved
+	Host           string // empty if no host was involved; for an alert, its store
 	Patient, Topic string
 	Detail         string
 }
@@ -50,6 +51,8 @@ type Result struct {
 	Notifications int
 	Audits        int // a host's whole knowledge held to a checkpoint
 	Forbidden     int // writes refused to an author without the grant
+	AlertsChecked int
+	Recalled      int // patients who needed an alert when faults were healed
 	Injected, Bit map[FaultKind]int
 }
 
@@ -75,6 +78,7 @@ func (r Result) Gaps() []string {
 		{"warnings of divergence", r.Doubts, 1},
 		{"forbidden writes", r.Forbidden, 1},
 		{"audits", r.Audits, 1},
+		{"patients who needed an alert", r.Recalled, 1},
 	} {
 		if count.got < count.need {
 			gaps = append(gaps, fmt.Sprintf("only %d %s were checked, of %d needed", count.got, count.what, count.need))
@@ -110,6 +114,7 @@ func Check(h *History) Result {
 		c.checkHost(i)
 	}
 	c.checkDeliveries()
+	c.checkAlerts()
 	for _, point := range h.Checkpoints {
 		for _, what := range point.Outstanding {
 			c.Violations = append(c.Violations, Violation{Guarantee: NeverMissed, At: point.At, Detail: "after healing, " + what})

@@ -20,6 +20,8 @@ type History struct {
 	Hosts       []Host
 	Calls       []Call
 	Deliveries  []Delivery
+	Recalls     []Recall // each patient's in order
+	Alerts      []Alert
 	Faults      []Fault
 	Checkpoints []Checkpoint // the last one follows every write
 }
@@ -188,6 +190,7 @@ const (
 	RedisHole    FaultKind = "Redis link black-holed"
 	Failover     FaultKind = "failover that loses writes"
 	Restore      FaultKind = "restore of an older backup"
+	LostIndex    FaultKind = "worklist's index lost"
 	OutOfMemory  FaultKind = "Redis out of memory"
 	JournalFull  FaultKind = "full disk under the journal"
 	LedgerFull   FaultKind = "full disk under the ledger"
@@ -203,7 +206,7 @@ const (
 // FaultKinds lists them all.
 var FaultKinds = []FaultKind{
 	KillRelay, KillPlugin, KillRedis, KillPubSub, DeviceHole, RedisHole, Failover, Restore, OutOfMemory, JournalFull, LedgerFull, ClockIsWrong,
-	Revoke, Replace, Wipe, Clone, RollBack, Telephone,
+	Revoke, Replace, Wipe, Clone, RollBack, Telephone, LostIndex,
 }
 
 // Fault is one fault, from before it began until after it was healed.
@@ -222,6 +225,7 @@ func (f Fault) lossy() bool { return f.Kind == Failover || f.Kind == Restore }
 // Checkpoint is a moment when the faults were healed, divergence was resolved,
 // and no author was writing.
 type Checkpoint struct {
+	Healed   Time     // when the last fault had ended
 	At, Done Time     // before and after the hosts were audited
 	Stored   []Stored // every revision in the relays' histories
 	// Outstanding is what the relays still showed as undelivered, and Damaged
