@@ -194,7 +194,7 @@ var stopFirst = []assertion{
 		t.says("Wait — ", "about walking")
 	}},
 	{"quotes, markup and accents pass through unchanged", func(t *trial) {
-		const awkward = `Walk to "Café Zoë" &amp; rest; say ${name} if it's sore.`
+		const awkward = `Walk to "Café Zoë" &amp; rest; say $name if it's sore.`
 		t.tell(walking, awkward, rig.AcceptWording)
 		t.retracts(toTheGate, awkward)
 	}},
