@@ -256,6 +256,19 @@ func TestTheWorklistAndItsCountNeverClaimMoreThanIsKnown(t *testing.T) {
 	b.wantTitle("(0) This browser")
 }
 
+func TestListsMarkWhatIsDamagedAndClaimNothingOfIt(t *testing.T) {
+	c := newClinic(t)
+	b := c.admin()
+	c.answer("/v1/patients", wire.Page[wire.PatientSummary]{Items: []wire.PatientSummary{{Patient: wire.Patient{ID: patientID}, Overdue: 1, Unreadable: true}, {Overdue: 1, Unreadable: true}}})
+	b.click("Patients")
+	b.see("Damaged records", "Patient ada Their details cannot be read. Cannot be read: see the worklist", "whose name and ID cannot be read")
+	b.lacks("No device", "No review due", "not recorded")
+	c.answer("/v1/members", wire.Page[wire.Member]{Items: []wire.Member{{ID: "m", Role: wire.Author, Label: "Unreadable record", Patients: []string{}, Unreadable: true}}})
+	b.click("People and devices")
+	b.see("Damaged record: revoke, and invite again", "Revoke Unreadable record")
+	b.lacks("Joined on")
+}
+
 func TestStaffSeeAFailingAlertTarget(t *testing.T) {
 	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/down" {

@@ -10,7 +10,8 @@ const details = (patient) => `${born(patient)} · ID ${patient.id}`;
 
 /** @param {Wire.Patient} patient @param {string} to */
 export function patientLink(patient, to) {
-  return h("div", {}, h("a", { class: "name", href: to }, patient.name || "Details cannot be read"), hint(details(patient)));
+  if (!patient.id) return h("div", { class: "name" }, "A patient whose name and ID cannot be read");
+  return h("div", {}, h("a", { class: "name", href: to }, patient.name || `Patient ${patient.id}`), hint(patient.name ? details(patient) : "Their details cannot be read."));
 }
 
 /**

@@ -8,14 +8,14 @@ import { href } from "../navigation.js";
 import { pager } from "../pager.js";
 import { badge, button, heading, hint } from "../widgets.js";
 
-/** Slow, since the relay reads each listed patient's plan. The alarm is the worklist. */
+/** Slow, since the alarm is the worklist. */
 const REFRESH_MS = 60_000;
 
 /** @param {Wire.PatientSummary} patient */
 function row(patient) {
   return h("li", { "data-key": patient.id },
     patientLink(patient, href("patients", patient.id)),
-    h("p", { class: "badges" },
+    patient.unreadable ? badge("danger", "Cannot be read: see the worklist") : h("p", { class: "badges" },
       patient.overdue > 0 && badge("danger", `${count(patient.overdue, "change")} overdue`),
       patient.reviewsDue > 0 && badge("warn", `${count(patient.reviewsDue, "review")} due`),
       patient.devices === 0 ? badge("warn", "No device") : badge("plain", count(patient.devices, "device"))));
@@ -32,13 +32,15 @@ export async function patientsPage({ session: { client, admin }, signal }) {
   const list = await live(signal, REFRESH_MS, async (refresh) => {
     const { answer, whole, controls } = await read(refresh);
     const patients = answer.items.toSorted(byName);
+    const readable = patients.filter((patient) => !patient.unreadable);
     if (whole && patients.length === 0) {
       return [h("p", { class: "card" }, admin ? "There are no patients yet. Add the first one." : "You have no patients yet. An admin can grant you one.")];
     }
     return [
       !whole && hint("This is one page of your patients, and the pages are in no order. Search to find someone."),
-      group(whole ? "Reviews due" : "Reviews due on this page", patients.filter((patient) => patient.reviewsDue > 0)),
-      group("No review due", patients.filter((patient) => patient.reviewsDue === 0)),
+      group("Damaged records", patients.filter((patient) => patient.unreadable)),
+      group(whole ? "Reviews due" : "Reviews due on this page", readable.filter((patient) => patient.reviewsDue > 0)),
+      group("No review due", readable.filter((patient) => patient.reviewsDue === 0)),
       controls,
     ];
   });

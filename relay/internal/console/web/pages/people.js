@@ -120,12 +120,13 @@ export async function peoplePage({ session, signal, params }) {
           [admin, author].some((own) => own?.member.id === member.id) && badge("plain", "This browser"),
           member.for === "patient" && badge("plain", "Patient’s device"), carerBadge(member),
           member.role === "device" && !member.for && badge("plain", "Counts as the patient’s"),
+          member.unreadable && !member.revokedAt && badge("danger", "Damaged record: revoke, and invite again"),
           member.internal && badge("plain", "Gets internal notes")),
-        !patient && granted.slice(0, MOST_PATIENTS).map((each) => h("p", {}, h("a", { href: href("patients", each.id, "people") }, nameAndBirth(each)))),
+        !patient && granted.slice(0, MOST_PATIENTS).map((each) => h("p", {}, h("a", { href: href("patients", each.id, "people") }, each.name ? nameAndBirth(each) : `Patient ${each.id}`))),
         granted.length > MOST_PATIENTS && h("p", {}, `and ${count(granted.length - MOST_PATIENTS, "other patient")}`),
-        hint(`Joined on ${day(member.joinedAt)} · Member ${member.id}`)),
+        hint(Date.parse(member.joinedAt) > 0 && `Joined on ${day(member.joinedAt)} · `, `Member ${member.id}`)),
       member.revokedAt ? badge("plain", `Revoked on ${day(member.revokedAt)}`)
-        : patient && member.role === "author" ? button("Remove", () => askRemove(client, member, patient, refresh), { about })
+        : patient && member.role === "author" && !member.unreadable ? button("Remove", () => askRemove(client, member, patient, refresh), { about })
           : button("Revoke", () => askRevoke(client, member, whose, refresh), { about }));
   }
 
