@@ -62,6 +62,7 @@ var measures = []struct {
 	{"plugin", (*bench).plugin},
 	{"abuse", (*bench).abuse},
 	{"outage", (*bench).outage},
+	{"worklist", (*bench).worklist},
 	{"crowd", (*bench).crowd},
 }
 

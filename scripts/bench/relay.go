@@ -19,6 +19,7 @@ const topic = "walking"
 // relaySystem is Unsay. Only its rate limit is changed from the defaults.
 type relaySystem struct {
 	embedded bool
+	flags    []string // more, for a relay that one measure has to itself
 	store    *rig.Redis
 	node     *rig.Relay
 	clinic   *rig.Clinic
@@ -34,6 +35,7 @@ func (s *relaySystem) url() string           { return s.node.URL }
 
 func (s *relaySystem) open(dir string) (err error) {
 	config := rig.RelayConfig{Dir: filepath.Join(dir, "relay"), Flags: []string{"--write-rate", "1000000", "--write-burst", "1000000"}}
+	config.Flags = append(config.Flags, s.flags...)
 	if !s.embedded {
 		if s.store, err = startRedis(dir); err != nil {
 			return err

@@ -37,7 +37,7 @@ func (s *Service) Caseload(ctx context.Context, reader store.Member, page string
 }
 
 // Overdue returns the changes to telephone about, for a page of the reader's patients. It
-// uses no hint. One who cannot be read is listed: leaving them out would say that all is well.
+// reads every record. One who cannot be read is listed: leaving them out would say that all is well.
 func (s *Service) Overdue(ctx context.Context, reader store.Member, page string) (overdue []wire.Delivery, next string, err error) {
 	patients, next, err := s.Store.Patients(ctx, reader, page)
 	if err != nil {
@@ -53,7 +53,7 @@ func (s *Service) Overdue(ctx context.Context, reader store.Member, page string)
 				return err
 			}
 			all[i] = slices.DeleteFunc(p.Deliveries, func(d wire.Delivery) bool { return !d.Overdue })
-			if err != nil || patient.Name == "" {
+			if err != nil || patient.Name == "" || len(all[i]) == 0 && s.index.entry(s.Store.Key(patient.ID)).Damaged {
 				all[i] = append(all[i], wire.Delivery{
 					Patient: patient.ID, PatientName: patient.Name, Timezone: cmp.Or(patient.Timezone, "UTC"), ChangedAt: time.Now().UTC(),
 					Status: wire.StatusNotReceived, Overdue: true, Unreadable: true, Receipts: []wire.DeviceState{},

@@ -22,6 +22,8 @@ const (
 	quietFor = time.Second
 	// startAfter leaves a new node to the devices that are reconnecting.
 	startAfter = 3 * time.Second
+	// longestRest keeps the time spent waiting for a store that hung from being rested too.
+	longestRest = 3 * time.Second
 
 	keysAtOnce  = 1000
 	hintsAtOnce = 64
@@ -119,19 +121,21 @@ func (s *Service) sweepOver(ctx context.Context, keys []string) error {
 // keepUp checks the patients who have changed, and stores their hints. It rests for as long
 // as it has worked, so that a whole store can be gone through beside its corrections.
 func (s *Service) keepUp(ctx context.Context) {
-	for rest := step; pause(ctx, rest); {
+	for rest := step; pause(ctx, min(rest, longestRest)); {
 		began, keys := time.Now(), s.index.pending(time.Now().Add(-quietFor), hintsAtOnce)
-		ctx, cancel := context.WithTimeout(ctx, stepTimeout)
-		_, err := s.check(ctx, everyone, keys, 1)
-		if rest = step; err == nil && len(keys) == hintsAtOnce {
-			rest = min(step, time.Since(began))
+		limited, cancel := context.WithTimeout(ctx, stepTimeout)
+		_, err := s.check(limited, everyone, keys, 1)
+		cancel()
+		if rest = time.Since(began); err != nil || len(keys) < hintsAtOnce {
+			rest = max(rest, step)
 		}
 		s.saveHints(ctx)
-		cancel()
 	}
 }
 
 func (s *Service) saveHints(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
 	var group errgroup.Group
 	group.SetLimit(hintsAtOnce)
 	for key, e := range s.index.unsaved() {
@@ -151,7 +155,9 @@ func (s *Service) keepRereading(ctx context.Context) {
 	after := fmt.Sprintf("%016x", rand.Uint64()) // or a node that restarts often would never reach the last
 	var keys []string
 	var lapBegan time.Time
-	for pause(ctx, step) {
+	// It slows down for large plans, so as to work for about a tenth of the time.
+	for began := time.Now(); pause(ctx, min(max(step, 9*time.Since(began)), longestRest)); {
+		began = time.Now()
 		if len(keys) == 0 && (after != "" || time.Since(lapBegan) >= shortestLap) {
 			if after == "" {
 				lapBegan = time.Now()

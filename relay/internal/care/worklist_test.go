@@ -11,6 +11,8 @@ import (
 
 	"github.com/unsay/unsay/internal/redistest"
 	"github.com/unsay/unsay/relay/internal/store"
+	"github.com/unsay/unsay/relay/internal/store/rotate"
+	"github.com/unsay/unsay/relay/internal/store/stamp"
 	"github.com/unsay/unsay/relay/internal/storetest"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
@@ -160,6 +162,12 @@ func TestSomeoneIsCalledThoughNewsOrHintsAreLost(t *testing.T) {
 			newNode(w, 0).catchUp().shows("ada:owed")
 		}
 
+		must(t, stamp.New(w.Keys).Write(t.Context(), w.Backend))
+		_, err := rotate.Run(t.Context(), w.Backend, w.Keys, 0)
+		must(t, err)
+		n.shows("ada:owed")
+		newNode(w, 0).catchUp().shows("ada:owed")
+
 		// A store that takes no writes still has a worklist.
 		w.Do("HDEL", h.key("state"), "due:"+n.hintName())
 		w.Backend.FailFrom.Store(1)
@@ -275,18 +283,17 @@ func TestDamageStaysLocal(t *testing.T) {
 	t.Parallel()
 	for name, tt := range map[string]struct {
 		damage, mend func(*home)
-		overdue      bool // the old list, which a call covers for, shows it too
 	}{
-		"details":      {func(h *home) { h.w.Do("HSET", h.key("state"), "patient", "damaged") }, (*home).rename, true},
-		"lost details": {func(h *home) { h.w.Do("HDEL", h.key("state"), "patient") }, (*home).rename, true},
-		"log's end":    {func(h *home) { h.w.Do("HSET", h.key("state"), "all", "damaged") }, nil, true},
-		"revisions":    {func(h *home) { spoil(h.w, h.key("revisions")) }, func(h *home) { h.publish("ibuprofen", takeIt); h.call("ibuprofen") }, false},
-		"receipts":     {func(h *home) { spoil(h.w, h.key("present:"+h.device.ID)) }, func(h *home) { h.call("ibuprofen") }, true},
-		"tellings":     {func(h *home) { spoil(h.w, h.key("tellings")) }, func(h *home) { h.call("ibuprofen") }, true},
-		"calls":        {func(h *home) { h.call("ibuprofen"); spoil(h.w, h.key("handled")) }, func(h *home) { h.call("ibuprofen") }, false},
-		"devices":      {func(h *home) { spoil(h.w, h.key("devices")) }, (*home).revoke, true},
-		"membership":   {func(h *home) { h.w.Do("HSET", "unsay:{directory}:members", h.device.ID, "damaged") }, (*home).revoke, false},
-		"a key's type": {func(h *home) { h.w.Do("SET", h.key("devices"), "damaged") }, nil, true},
+		"details":      {func(h *home) { h.w.Do("HSET", h.key("state"), "patient", "damaged") }, (*home).rename},
+		"lost details": {func(h *home) { h.w.Do("HDEL", h.key("state"), "patient") }, (*home).rename},
+		"log's end":    {func(h *home) { h.w.Do("HSET", h.key("state"), "all", "damaged") }, nil},
+		"revisions":    {func(h *home) { spoil(h.w, h.key("revisions")) }, func(h *home) { h.publish("ibuprofen", takeIt); h.call("ibuprofen") }},
+		"receipts":     {func(h *home) { spoil(h.w, h.key("present:"+h.device.ID)) }, func(h *home) { h.call("ibuprofen") }},
+		"tellings":     {func(h *home) { spoil(h.w, h.key("tellings")) }, func(h *home) { h.call("ibuprofen") }},
+		"calls":        {func(h *home) { h.call("ibuprofen"); spoil(h.w, h.key("handled")) }, func(h *home) { h.call("ibuprofen") }},
+		"devices":      {func(h *home) { spoil(h.w, h.key("devices")) }, (*home).revoke},
+		"membership":   {func(h *home) { h.w.Do("HSET", "unsay:{directory}:members", h.device.ID, "damaged") }, (*home).revoke},
+		"a key's type": {func(h *home) { h.w.Do("SET", h.key("devices"), "damaged") }, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -309,7 +316,7 @@ func TestDamageStaysLocal(t *testing.T) {
 				t.Errorf("the patients are %+v", patients)
 			}
 			overdue, _, err := n.Overdue(ctx, w.Admin.Member, "")
-			if must(t, err); overdue[len(overdue)-1].Patient != "bob" || tt.overdue && overdue[0].Patient != "ada" {
+			if must(t, err); overdue[len(overdue)-1].Patient != "bob" || overdue[0].Patient != "ada" {
 				t.Errorf("overdue are %+v", overdue)
 			}
 			for _, reader := range []storetest.Person{w.Admin, w.Author} {
