@@ -56,17 +56,20 @@ func (b *bench) abuseOf(s *relaySystem) error {
 		return err
 	}
 	defer h.close()
-	window := b.Idle * 3 / 10
-	var quiet sample
+	window := b.Idle / 4
+	var quiet, onset sample
 	beside := make([]sample, len(abuses))
 	for i, a := range abuses {
-		before, err := h.timeRetractionsFor(window/4, s.url())
+		before, err := h.timeRetractionsFor(window/5, s.url())
 		if err != nil {
 			return err
 		}
 		quiet = append(quiet, before...)
 		stop := a.start()
-		beside[i], err = h.timeRetractionsFor(window, s.url())
+		bursting, err := h.timeRetractionsFor(window*2/5, s.url())
+		if onset = append(onset, bursting...); err == nil {
+			beside[i], err = h.timeRetractionsFor(window, s.url())
+		}
 		if stop(); err != nil {
 			return fmt.Errorf("beside %s: %w", a.what, err)
 		}
@@ -75,6 +78,7 @@ func (b *bench) abuseOf(s *relaySystem) error {
 	for i, a := range abuses {
 		b.add(row{Key: prefix + a.key, Measure: abuseFigure + "beside " + a.what + ", " + where, Unit: "x", Unsay: beside[i].at(95) / quiet.at(95)}, atMost(1.5))
 	}
+	b.add(row{Key: prefix + "onset", Measure: "Abuse: a bystander's slowest retraction while a burst is spent, " + where, Unit: "ms", Unsay: onset.at(100)}, target{})
 	b.add(row{Key: prefix + "page", Measure: "Abuse: a patient's page after receipts for 256 old versions, " + where, Unit: "ms", Unsay: page.at(50)}, target{})
 	return nil
 }

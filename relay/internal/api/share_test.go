@@ -59,7 +59,7 @@ func TestAMembersReadsHoldUpNeitherTheirWritesNorAnyoneElse(t *testing.T) {
 	must(t, errOf(r.as(r.Admin).Plan(t.Context(), storetest.Patient)))
 }
 
-func TestReceiptsOfManyOldVersionsAreBoundedAndStayOwed(t *testing.T) {
+func TestReceiptsOfManyOldVersionsAreBoundedAndStillCallForAPerson(t *testing.T) {
 	r := start(t, func(c *Config) { c.Care.OverdueAfter = 0 })
 	device := r.Device(false)
 	var receipts []wire.Receipt
@@ -89,7 +89,7 @@ func TestReceiptsOfManyOldVersionsAreBoundedAndStayOwed(t *testing.T) {
 		t.Errorf("%d tellings are kept, and incomplete is %v", len(kept.Open), kept.Incomplete)
 	}
 	items := r.waitingItems()
-	if len(items) != 1 || items[0].Reason != wire.ReasonOwed || !strings.Contains(items[0].Detail, "incomplete") {
+	if len(items) != 1 || len(items[0].Held) != ledger.MaxVersions || !strings.Contains(items[0].Detail, "incomplete") {
 		t.Errorf("the worklist has %+v", items)
 	}
 }

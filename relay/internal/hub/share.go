@@ -19,20 +19,20 @@ var ErrTooManyStreams = errors.New("the device has too many streams")
 // A device's two shares, over all its streams. They are apart so that receipts delay
 // no answer, and a push waits for neither.
 var (
-	syncTerms    = share.Terms{Rate: 1 << 20, Burst: 64 << 20, Fee: 4 << 10, Lanes: MaxStreams}
-	receiptTerms = share.Terms{Rate: 512 << 10, Burst: 32 << 20, Fee: 24 << 10, Lanes: 4}
+	syncTerms    = share.Terms{Rate: 1 << 20, Burst: 16 << 20, Fee: 4 << 10, Lanes: MaxStreams}
+	receiptTerms = share.Terms{Rate: 512 << 10, Burst: 16 << 20, Fee: 24 << 10, Lanes: 4}
 )
 
 const (
 	// dialCost is for the handshake, and the receipts that a new stream may queue.
 	dialCost = 128 << 10
-	// frameCost is for a frame, besides its bytes, which are parsed twice.
+	// frameCost is for a frame, besides its bytes, which cost more to parse than to read.
 	frameCost = 2 << 10
 	// controlGap is the least time between two pings or pongs from a device.
 	controlGap = 100 * time.Millisecond
 )
 
-func costOfFrame(size int) int { return frameCost + 2*size }
+func costOfFrame(size int) int { return frameCost + 4*size }
 
 // admitLocked reports whether a device may have another stream, and if it is at the limit
 // closes those that have missed a ping: a bad link leaves them behind as it redials.

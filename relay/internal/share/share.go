@@ -57,16 +57,20 @@ type account struct {
 	mu     sync.Mutex
 	paidAt time.Duration // since the pool began: when the whole burst is back
 	turns  int64
-	lanes  *semaphore.Weighted // nil while there are no turns
+	gates  *gates // nil while there are no turns
 }
+
+// gates are passed in order. Only a member who has spent half the burst meets the second.
+type gates struct{ lanes, single *semaphore.Weighted }
 
 // Turn is one piece of a member's work.
 type Turn struct {
 	pool    *Pool
 	account *account
-	lanes   *semaphore.Weighted // nil unless it was queued
-	held    int64
 	cost    atomic.Int64
+
+	gates         *gates // nil unless it was queued
+	inLane, alone bool   // which it has passed
 }
 
 func (p *Pool) worth(bytes int64) time.Duration {
@@ -108,28 +112,30 @@ func (t *Turn) queue() bool {
 	if a.turns == MaxTurns {
 		return false
 	}
-	if a.turns++; a.lanes == nil {
-		a.lanes = semaphore.NewWeighted(t.pool.terms.Lanes)
+	if a.turns++; a.gates == nil {
+		a.gates = &gates{semaphore.NewWeighted(t.pool.terms.Lanes), semaphore.NewWeighted(1)}
 	}
-	t.lanes = a.lanes
+	t.gates = a.gates
 	return true
 }
 
 func (t *Turn) wait(ctx context.Context) error {
-	p, lanes := t.pool, int64(1)
+	p := t.pool
 	burst := p.worth(p.terms.Burst)
-	if p.spent(t.account) > burst/2 {
-		lanes = p.terms.Lanes
-	} else if t.lanes.TryAcquire(lanes) {
-		t.held = lanes
+	if t.inLane = t.gates.lanes.TryAcquire(1); t.inLane && p.spent(t.account) <= burst/2 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, ErrSpent)
 	defer cancel()
-	if t.lanes.Acquire(ctx, lanes) != nil {
+	if t.inLane = t.inLane || t.gates.lanes.Acquire(ctx, 1) == nil; !t.inLane {
 		return context.Cause(ctx)
 	}
-	t.held = lanes
+	if p.spent(t.account) <= burst/2 {
+		return nil
+	}
+	if t.alone = t.gates.single.Acquire(ctx, 1) == nil; !t.alone {
+		return context.Cause(ctx)
+	}
 	for debt := p.spent(t.account) - burst; debt > 0; debt = p.spent(t.account) - burst {
 		select {
 		case <-time.After(debt):
@@ -150,12 +156,17 @@ func (t *Turn) End() {
 	defer a.mu.Unlock()
 	now, cost := time.Since(p.began), p.worth(t.cost.Load()*max(1, min(a.turns, p.terms.Crowding)))
 	a.paidAt = min(max(a.paidAt, now)+cost, now+p.worth(p.terms.Burst)+maxDebt)
-	if t.lanes == nil {
+	if t.gates == nil {
 		return
 	}
-	t.lanes.Release(t.held)
+	if t.alone {
+		t.gates.single.Release(1)
+	}
+	if t.inLane {
+		t.gates.lanes.Release(1)
+	}
 	if a.turns--; a.turns == 0 {
-		a.lanes = nil
+		a.gates = nil
 	}
 }
 

@@ -77,3 +77,26 @@ func TestACrowdGetsLessDoneThanOneAtATimeAndIsRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestThoseWhoQueuedBeforeTheShareRanLowGoOneAtATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := NewPool(Terms{Rate: 1000, Burst: 1000, Lanes: 4})
+		var mu sync.Mutex
+		started := map[time.Duration]int{}
+		var all sync.WaitGroup
+		for range 12 {
+			all.Go(func() {
+				waited, _ := work(t, p, "a", 300, time.Millisecond)
+				mu.Lock()
+				defer mu.Unlock()
+				started[waited]++
+			})
+		}
+		all.Wait()
+		for at, n := range started {
+			if at == 0 && n != 4 || at > time.Millisecond && n != 1 {
+				t.Errorf("%d started after %s", n, at)
+			}
+		}
+	})
+}
