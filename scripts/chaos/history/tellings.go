@@ -266,13 +266,17 @@ func (c *checker) sweep(key topicKey, t *telling) Time {
 }
 
 // Orphans lists, as patient and topic, where words may have been told that nobody
-// can now quote: the relay lost their revision, and the home that said them was lost too.
+// can now quote: the relay lost their revision, and the home that said them was lost too,
+// or could not save that it had.
 func Orphans(h *History) map[[2]string]bool {
 	orphans := map[[2]string]bool{}
 	for key, line := range newChecker(h).topics {
 		k := knowledge{lineage: line}
 		for _, t := range line.tellings {
-			if t.host != nil && t.host.Ended != 0 && t.gone == forever && slices.ContainsFunc(t.words, func(w Words) bool { return k.doubtful(w, forever) }) {
+			unsaved := func(f Fault) bool {
+				return f.Kind == LedgerFull && f.Target == t.host.Name && f.Start <= t.returned && t.returned <= f.End
+			}
+			if t.host != nil && (t.host.Ended != 0 && t.gone == forever || slices.ContainsFunc(h.Faults, unsaved)) && slices.ContainsFunc(t.words, func(w Words) bool { return k.doubtful(w, forever) }) {
 				orphans[[2]string{key.patient, key.topic}] = true
 			}
 		}
