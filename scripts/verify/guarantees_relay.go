@@ -135,7 +135,9 @@ var someoneIsCalled = []assertion{
 	{"the relay has someone to alert, and no target is failing", func(t *trial) {
 		var status wire.Alerting
 		t.step(func() (err error) { status, err = t.clinic.Admin.Alerts(t.ctx); return err })
-		t.want(status.Configured, "no node has an --alert")
+		if t.err == nil && !status.Configured { // a choice that the operator may make
+			t.warning = "no node has an --alert, so a patient waits until someone looks at the worklist"
+		}
 		for _, target := range status.Targets {
 			t.want(!target.Failing, "%s is failing: %s", target.Label, target.Error)
 		}

@@ -76,7 +76,7 @@ func run(ctx context.Context, args []string, inviteFromEnvironment string, out i
 	for _, g := range guarantees {
 		fmt.Fprintln(out, g.name)
 		for _, a := range g.assertions {
-			t.err = nil
+			t.err, t.warning = nil, ""
 			a.check(t)
 			switch {
 			case ctx.Err() != nil:
@@ -84,6 +84,8 @@ func run(ctx context.Context, args []string, inviteFromEnvironment string, out i
 			case t.err != nil:
 				failed++
 				fmt.Fprintf(out, "  FAIL  %s\n        %s\n", a.name, strings.ReplaceAll(t.err.Error(), "\n", "\n        "))
+			case t.warning != "":
+				fmt.Fprintf(out, "  WARN  %s\n        %s\n", a.name, t.warning)
 			default:
 				passed++
 				fmt.Fprintf(out, "  ok    %s\n", a.name)

@@ -74,12 +74,12 @@ func TestARelayThatTellsForbiddenFromMissingFails(t *testing.T) {
 	}
 }
 
-func TestARelayThatAlertsNobodyFails(t *testing.T) {
+func TestARelayThatAlertsNobodyGetsAWarning(t *testing.T) {
 	t.Parallel()
 	trial := newTrial(t.Context())
 	trial.clinic = rigtest.Clinic(t, rigtest.Relay(t, rig.RelayConfig{}))
-	if someoneIsCalled[0].check(trial); trial.err == nil || !strings.Contains(trial.err.Error(), "--alert") {
-		t.Errorf("got %v", trial.err)
+	if someoneIsCalled[0].check(trial); trial.err != nil || !strings.Contains(trial.warning, "--alert") {
+		t.Errorf("got %q, %v", trial.warning, trial.err)
 	}
 }
 

@@ -22,8 +22,9 @@ import (
 
 // trial is the throwaway ward that the assertions share, in order.
 type trial struct {
-	ctx context.Context
-	err error // the present assertion's first failure; the steps do nothing after it
+	ctx     context.Context
+	err     error  // the present assertion's first failure; the steps do nothing after it
+	warning string // about the present assertion, which has neither passed nor failed
 
 	tag            string // in every id and label, so that cleaning up finds them all
 	patient, other string
