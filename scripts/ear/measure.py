@@ -1,6 +1,6 @@
-"""Speaks each instruction on stdin with Piper, raw and in its spoken form, and counts the labels that Whisper gives back.
+"""Speaks each instruction on stdin with Piper, raw and in its spoken form, and counts what Whisper gives back.
 
-The argument is the folder that .ci/real.d/ear prepared. Transcripts are kept there by text, so a rerun hears only what has changed.
+The argument is the folder that .ci/real.d/ear prepared. Transcripts are kept there, so a rerun hears only new text.
 """
 
 import hashlib
@@ -28,7 +28,7 @@ FLOOR = 0.95  # below this, the check fails
 CACHE = Path(sys.argv[1])
 
 NEGATIONS = {"no", "not", "never", "none", "nothing", "without", "avoid", "stop"}
-NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 UNITS = {
     "mg": "milligram",
     "g": "gram",
@@ -80,7 +80,9 @@ def hear(text: str) -> str:
         pause = np.zeros(voice.config.sample_rate // 5, dtype=np.float32)  # between sentences
         samples = np.concatenate([part for chunk in chunks for part in (chunk.audio_float_array, pause)])
         audio = soxr.resample(samples, voice.config.sample_rate, WHISPER_RATE)
-        segments, _ = whisper.transcribe(audio, language="en", beam_size=1, temperature=0, without_timestamps=True, max_new_tokens=80)
+        segments, _ = whisper.transcribe(
+            audio, language="en", beam_size=1, temperature=0, without_timestamps=True, max_new_tokens=80
+        )
         kept.parent.mkdir(exist_ok=True)
         kept.write_text("".join(segment.text for segment in segments).strip(), encoding="utf-8")
     return kept.read_text(encoding="utf-8")

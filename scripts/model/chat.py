@@ -1,4 +1,4 @@
-"""A language model on one core: each line of stdin is a list of messages, and each line of stdout its reply, both as JSON.
+"""A language model on one core. Each line of stdin is a list of messages, and of stdout its reply, both as JSON.
 
 The argument is the folder that .ci/real.d/model prepared. Decoding is greedy, so the same messages get the same reply.
 """

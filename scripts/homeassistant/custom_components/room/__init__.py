@@ -1,4 +1,4 @@
-"""A room for Home Assistant: a satellite that records what it plays, Piper, Whisper, and a script in place of a model."""
+"""A room for Home Assistant: a satellite that records what it plays, Piper, Whisper, and a scripted model."""
 
 import asyncio
 import io
