@@ -15,7 +15,7 @@ type shares struct{ reads, writes *share.Pool }
 func newShares(mib int) shares {
 	rate := int64(mib) << 20
 	return shares{
-		reads: share.NewPool(share.Terms{Rate: rate, Burst: 8 * rate, Fee: 8 << 10, Lanes: 4, Crowding: 4}),
+		reads: share.NewPool(share.Terms{Rate: rate, Burst: 8 * rate, Fee: 8 << 10, Lanes: 4, Crowding: 8}),
 		// An ordinary change reads next to nothing, but a new topic reads the plan.
 		writes: share.NewPool(share.Terms{Rate: rate, Burst: 32 * rate, Lanes: share.MaxTurns}),
 	}

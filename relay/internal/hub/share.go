@@ -19,13 +19,13 @@ var ErrTooManyStreams = errors.New("the device has too many streams")
 // A device's two shares, over all its streams. They are apart so that receipts delay
 // no answer, and a push waits for neither.
 var (
-	syncTerms    = share.Terms{Rate: 1 << 20, Burst: 16 << 20, Fee: 4 << 10, Lanes: MaxStreams}
+	syncTerms    = share.Terms{Rate: 256 << 10, Burst: 16 << 20, Fee: 1 << 10, Lanes: MaxStreams}
 	receiptTerms = share.Terms{Rate: 512 << 10, Burst: 16 << 20, Fee: 24 << 10, Lanes: 4}
 )
 
 const (
 	// dialCost is for the handshake, and the receipts that a new stream may queue.
-	dialCost = 128 << 10
+	dialCost = 64 << 10
 	// frameCost is for a frame, besides its bytes, which cost more to parse than to read.
 	frameCost = 2 << 10
 	// controlGap is the least time between two pings or pongs from a device.
