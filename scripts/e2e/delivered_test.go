@@ -47,7 +47,8 @@ func TestDeliveredMeansToldRevokingSettlesNothing(t *testing.T) {
 	bedroom.hear()
 	h.shows("owed overdue: played pending!")
 
-	wantEqual(t, "the answer", summary(h.telephone("Told her.")), "owed handled: played")
+	wantInOrder(t, summary(h.telephone("Told her.")), "owed handled: ") // the repeat's receipt may be on its way
+	h.shows("owed handled: played")
 	h.Publish(tablets, takeSix)
 	wantAbsent(t, bedroom.wantChange(bedroom.hear(), tablets, takeOne, takeSix), takeTwo)
 	h.shows("delivered/played: played")
