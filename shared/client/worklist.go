@@ -22,6 +22,7 @@ func (c *Client) Worklist(ctx context.Context) (wire.Worklist, error) {
 			return slices.ContainsFunc(got.Items, func(again wire.WorklistRow) bool { return again.Key == row.Key })
 		}), got.Items...)
 		all.Total, all.Time, all.Incomplete = len(all.Items), got.Time, all.Incomplete || got.Incomplete
+		all.Unconfirmed = got.Unconfirmed
 		if page = got.Next; page == "" {
 			return all, nil
 		}

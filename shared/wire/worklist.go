@@ -23,11 +23,12 @@ const (
 
 // Worklist is a page of GET /v1/worklist: most urgent first, then the longest wait.
 type Worklist struct {
-	Items      []WorklistRow `json:"items"`
-	Next       string        `json:"next,omitempty" doc:"Send as ?page= for more. Absent at the end."`
-	Total      int           `json:"total" doc:"The caller's rows on all pages."`
-	Incomplete bool          `json:"incomplete,omitempty" doc:"The relay is still going through its patients, so rows may be missing. An empty list then proves nothing."`
-	Time       time.Time     `json:"time" doc:"The relay's clock."`
+	Items       []WorklistRow `json:"items"`
+	Next        string        `json:"next,omitempty" doc:"Send as ?page= for more. Absent at the end."`
+	Total       int           `json:"total" doc:"The caller's rows on all pages."`
+	Incomplete  bool          `json:"incomplete,omitempty" doc:"The relay is still going through its patients, so rows may be missing. An empty list then proves nothing."`
+	Unconfirmed bool          `json:"unconfirmed,omitempty" doc:"The store was restored, and a device has not reported since. Its patient is listed once that has lasted for the limit."`
+	Time        time.Time     `json:"time" doc:"The relay's clock."`
 }
 
 // WorklistRow is a patient who needs a person.
@@ -55,6 +56,7 @@ type WorklistItem struct {
 	EndsAt  time.Time      `json:"endsAt,omitzero" required:"false" doc:"Their end date, which a recorded call counts as passing on."`
 	Author  string         `json:"author,omitempty"`
 	Held    []HeldWords    `json:"held,omitempty" doc:"Other words that someone may still hold."`
+	Before  string         `json:"before,omitempty" doc:"The words that the change replaced, if nobody is known to hold any. The patient may have them on paper."`
 	Detail  string         `json:"detail,omitempty" doc:"What is wrong and what to do, if a call alone does not put it right."`
 	// Callback is set if that is the reason. The topic is then the last that they asked about.
 	Callback *Callback `json:"callback,omitempty" doc:"With the reason callback: who asked, about what, and the id that an answer takes."`

@@ -25,15 +25,27 @@ var reasonMeaning = map[wire.Reason]string{
 type worklistCmd struct{}
 
 func (worklistCmd) Run(a *app) error {
-	list, err := ask(a, anyone, func(relay *client.Client) (wire.Worklist, error) { return relay.Worklist(a.ctx) })
+	var alerting wire.Alerting
+	list, err := ask(a, anyone, func(relay *client.Client) (wire.Worklist, error) {
+		alerting, _ = relay.Alerts(a.ctx) // the list matters more
+		return relay.Worklist(a.ctx)
+	})
 	if err != nil {
 		return err
 	}
 	err = a.report(list.Items, func(out printer) {
 		if len(list.Items) > 0 {
 			out.line("Telephone %s, most urgent first.", count(len(list.Items), "patient"))
-		} else if !list.Incomplete {
+		} else if !list.Incomplete && !list.Unconfirmed {
 			out.line("Nobody needs a call.")
+		}
+		if list.Unconfirmed {
+			out.line("The relay was restored from a backup, and not every device has reported since, so this list may lack patients.")
+		}
+		for _, target := range alerting.Targets {
+			if target.Failing {
+				out.line("WARNING: alerts are not reaching %s: %s. Tell whoever runs the relay.", target.Label, target.Error)
+			}
 		}
 		for _, row := range list.Items {
 			who := wire.Patient{ID: cmp.Or(row.Patient, "id unknown"), Name: cmp.Or(row.PatientName, "Name unreadable"), Born: row.Born}
@@ -58,6 +70,10 @@ func (p printer) worklistItem(row wire.WorklistRow, item wire.WorklistItem, now 
 	p.line("- %s%s. Waiting %s.", subject, cmp.Or(reasonMeaning[item.Reason], string(item.Reason)), wait(now.Sub(item.Since)))
 	for _, held := range item.Held {
 		p.heldWords(held, zone)
+	}
+	if item.Before != "" {
+		p.line("  Before, the plan said:")
+		p.quote(item.Before)
 	}
 	switch item.State {
 	case record.Active:

@@ -56,7 +56,7 @@ func (s *Service) Worklist(ctx context.Context, reader store.Member, page string
 	if found {
 		from++
 	}
-	out := wire.Worklist{Total: len(due.Rows), Incomplete: due.Incomplete, Time: time.Now().UTC()}
+	out := wire.Worklist{Total: len(due.Rows), Incomplete: due.Incomplete, Unconfirmed: due.Unconfirmed, Time: time.Now().UTC()}
 	if out.Items = append([]wire.WorklistRow{}, due.Rows[from:min(from+rowsOnPage, out.Total)]...); from+rowsOnPage < out.Total {
 		out.Next = place(out.Items[rowsOnPage-1])
 	}

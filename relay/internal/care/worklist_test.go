@@ -351,3 +351,44 @@ func (h *home) rename() {
 	_, err := h.w.Store.EditPatient(h.w.T.Context(), "", h.id, func(p *wire.Patient) error { p.Name = "Ada"; return nil })
 	must(h.w.T, err)
 }
+
+func TestSomeoneIsCalledThoughAMissedChangeIsChangedAgain(t *testing.T) {
+	t.Parallel()
+	w := storetest.Redis(t, redistest.Start(t))
+	for _, id := range []string{"never_asked", "no_device", "switched_off"} {
+		h := newHome(w, id)
+		h.report(h.publish("warfarin", "Take 5 mg."), wire.NotTold)
+		missed := h.publish("warfarin", "Take 2 mg each evenning.")
+		time.Sleep(5 * time.Millisecond)
+		mended := h.publish("warfarin", "Take 2 mg each evening.")
+		switch id {
+		case "never_asked":
+			h.report(mended, wire.NotTold)
+		case "no_device":
+			_, err := w.Store.Revoke(t.Context(), w.Admin.ID, h.device.Member)
+			must(t, err)
+		}
+		s := &Service{Store: w.Store, OverdueAfter: time.Hour}
+		waiting := func(at time.Time) []wire.WorklistItem {
+			c, err := s.chart(t.Context(), wire.Patient{ID: id})
+			must(t, err)
+			items, err := s.items(t.Context(), c, at)
+			must(t, err)
+			return items
+		}
+		due := missed.Dated().Add(time.Hour)
+		if early := waiting(due.Add(-time.Millisecond)); len(early) > 0 {
+			t.Errorf("%s is listed early: %+v", id, early)
+		}
+		for _, at := range []time.Time{due, due.Add(time.Minute)} {
+			if items := waiting(at); len(items) != 1 || !items[0].Since.Equal(missed.Dated()) || items[0].Before != "Take 5 mg." {
+				t.Errorf("%s has %+v", id, items)
+			}
+		}
+		h.call("warfarin")
+		h.publish("warfarin", "Take 3 mg each evening.")
+		if items := waiting(due); len(items) > 0 {
+			t.Errorf("after a call, %s still has the old wait: %+v", id, items)
+		}
+	}
+}

@@ -435,9 +435,11 @@ declare namespace Wire {
     next?: string;
     time: string;
     total: number;
+    unconfirmed?: boolean;
   }
   interface WorklistItem {
     author?: string;
+    before?: string;
     callback?: Callback;
     detail?: string;
     dueAt: string;

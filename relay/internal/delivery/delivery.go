@@ -46,8 +46,8 @@ func (t Topic) Delivery(now time.Time, limit time.Duration) wire.Delivery {
 	}
 	for _, device := range t.live() {
 		d.Receipts = append(d.Receipts, m.rows(device)...)
-		d.Unconfirmed = d.Unconfirmed || slices.ContainsFunc(device.Receipts, func(r Receipt) bool { return r.Restored })
 	}
+	d.Unconfirmed = t.unconfirmed()
 	unreceived := slices.ContainsFunc(d.Receipts, func(r wire.DeviceState) bool { return r.State == wire.Pending })
 	d.Receipts = append(d.Receipts, m.strandedRows()...)
 	owed := len(m.wrong) > 0 || slices.ContainsFunc(d.Receipts, func(r wire.DeviceState) bool { return r.Owed })
@@ -86,6 +86,13 @@ func (t Topic) Delivery(now time.Time, limit time.Duration) wire.Delivery {
 	// A telephone call does not stop a diverged device from saying the lost words.
 	d.Overdue = d.Status == wire.StatusDiverged || late && standing == nil || m.datesUnreceivedSince(since, standing)
 	return d
+}
+
+// unconfirmed reports whether a device has yet to report after a restore.
+func (t Topic) unconfirmed() bool {
+	return slices.ContainsFunc(t.live(), func(d Device) bool {
+		return slices.ContainsFunc(d.Receipts, func(r Receipt) bool { return r.Restored })
+	})
 }
 
 // ChangedAt is when the present words or state began.

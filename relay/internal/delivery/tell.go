@@ -51,13 +51,13 @@ func (t Topic) firstAsked(tell record.Tell, last telling.Request, had record.Ver
 	return last.At
 }
 
-// maxAsks bounds the search for firstAsked.
+// maxAsks bounds the search for firstAsked and firstMissed.
 const maxAsks = 16
 
-// Asking returns the earlier versions that may have asked first, if one has asked since a time.
+// Asking returns the earlier versions that the patient may have missed, if there has been a write since a time.
 func (t Topic) Asking(since time.Time) (versions []record.Version) {
-	if t.Requests.All.Now.At.After(since) || t.Requests.All.Next.At.After(since) {
-		for v := max(t.Ledger.Heard+1, t.Current.Version-maxAsks); v < t.Current.Version; v++ {
+	if t.Current.Dated().After(since) || t.Requests.All.Now.At.After(since) || t.Requests.All.Next.At.After(since) {
+		for v := max(t.Ledger.Heard, 1, t.Current.Version-maxAsks); v < t.Current.Version; v++ {
 			versions = append(versions, v)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -21,6 +22,9 @@ func (t Topic) Waiting(now time.Time, limit time.Duration) (item wire.WorklistIt
 		item.EndsAt = t.Current.EndsAt
 	}
 	item.Held, item.Detail = m.held(), m.detail()
+	if _, before := m.firstMissed(); len(item.Held) == 0 && before.Action == record.Set && !wordsAt(before.Claims, before.Dated()).Same(wordsAt(t.Current.Claims, t.Current.Dated())) {
+		item.Before = before.Text
+	}
 	if item.Reason == wire.ReasonUnreadable && m.unreadable() {
 		return item, true
 	}
@@ -119,7 +123,7 @@ func (m moment) reason(limit time.Duration) wire.Reason {
 		return wire.ReasonUnreadable
 	case d.Status == wire.StatusDiverged:
 		return wire.ReasonDiverged
-	case !d.Overdue:
+	case !d.Overdue && !m.missedSince(d, m.now.Add(-limit)):
 		return ""
 	case owed:
 		return wire.ReasonOwed
@@ -129,6 +133,29 @@ func (m moment) reason(limit time.Duration) wire.Reason {
 		return wire.ReasonNotReceived
 	}
 	return wire.Reason(d.Status)
+}
+
+// firstMissed returns the earliest change that the patient has not been told, nor anything
+// after it, and the revision that it replaced. One that can wait for a question answers for those before it.
+func (m moment) firstMissed() (change, before record.Revision) {
+	after := max(1, m.reach(time.Time{}).Told, m.Requests.All.Asked.Origin)
+	for r := m.Current; r.Version > after; {
+		prev, ok := m.find(r.Prev)
+		if !ok {
+			break
+		}
+		if !speech.Reconfirms(prev.Claims, r.Claims, r.Dated()) {
+			change, before = r, prev
+		}
+		r = prev
+	}
+	return change, before
+}
+
+// missedSince keeps a patient on the worklist when a change that they have not had is changed again.
+func (m moment) missedSince(d wire.Delivery, since time.Time) bool {
+	change, _ := m.firstMissed()
+	return change.Version > 0 && !change.Dated().After(since) && d.Handled == nil && m.evidence() == ""
 }
 
 // routine reports whether words that nobody contradicts can wait for a question. After a
@@ -176,6 +203,8 @@ func (m moment) detail() string {
 		return "The relay's record of what was said is incomplete, so the patient may hold any earlier words."
 	case m.unreadable():
 		return "The relay cannot read a receipt or a call about this instruction, so it does not know what the patient was told."
+	case m.unconfirmed():
+		return "The relay was restored from a backup, and a device has not reported since, so the patient may have been told other words."
 	}
 	return ""
 }

@@ -9,7 +9,7 @@ let title = "";
 
 /** Says "?" unless it is given a fresh list, and never "0" for an incomplete one. @param {Wire.Worklist} [list] */
 export function showTally(list) {
-  const tally = !list ? "?" : !list.incomplete ? String(list.total) : list.total > 0 ? `${list.total}+` : "?";
+  const tally = !list ? "?" : !list.incomplete && !list.unconfirmed ? String(list.total) : list.total > 0 ? `${list.total}+` : "?";
   document.title = `(${tally}) ${title}`;
   document.getElementById("tally")?.replaceChildren(`(${tally})`);
 }

@@ -215,6 +215,7 @@ export class Task {
       carerLine(shown),
       h("div", { class: "sides", "data-key": "words" },
         shown.held?.map((old) => oldWords(old, zone)),
+        shown.before && wording(h("span", { class: "was" }, "Before, the plan said"), words(shown.before, "old")),
         shown.state && wording(replaced ? "Replaced: do not pass on" : !latest ? "When last listed"
           : whileFresh(h("span", {}, present), h("span", {}, "When last checked")), ...newWords(shown, zone, replaced))),
       this.note !== undefined ? this.#noteForm(desk) : actions(

@@ -53,9 +53,9 @@ function patientRow(tasks, desk) {
 }
 
 /** @param {Wire.Worklist} list */
-function summary({ total, incomplete }) {
+function summary({ total, incomplete, unconfirmed }) {
   const waiting = `${count(total, "patient")} ${total === 1 ? "is" : "are"} waiting`;
-  const claim = !incomplete ? (total > 0 ? waiting : "Nobody is waiting") : total > 0 ? `At least ${waiting}` : "Not known yet who is waiting";
+  const claim = !incomplete && !unconfirmed ? (total > 0 ? waiting : "Nobody is waiting") : total > 0 ? `At least ${waiting}` : "Not known yet who is waiting";
   return whileFresh(h("strong", {}, claim), h("strong", {}, "Not known now who is waiting"));
 }
 
@@ -115,6 +115,8 @@ export async function worklistPage({ session, signal }) {
         trouble?.notice,
         answer.incomplete && notice("warn", "This list is not complete",
           h("p", {}, "The relay is still going through its patients, so others may be waiting. If a change cannot wait, telephone.")),
+        answer.unconfirmed && notice("warn", "The relay was restored from a backup",
+          h("p", {}, "Not every device has reported since, so others may be waiting. Requests for a call made since the backup are lost.")),
         number > 1 && notice("warn", `This is page ${number}`, h("p", {}, "The most urgent patients are on the first.")));
       patch(list, byPatient(tasks).map((own) => patientRow(own, desk)));
       patch(below, controls || (tasks.length === 0 && h("div", { class: "card stack" },
