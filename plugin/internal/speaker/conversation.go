@@ -211,7 +211,7 @@ func (c *conversation) correct(ctx context.Context) error {
 	return err
 }
 
-var asksForCall = regexp.MustCompile(`(?i)^call me(?: back)?(?: about (.+?))?[.!]?$`)
+var asksForCall = regexp.MustCompile(`(?i)^(?:please,? )?(?:(?:can|could) (?:you|someone) (?:please )?)?(?:call|ring|phone) me(?: back)?(?: about (.+?))?(?:,? please)?[.!?]*$`)
 
 // toolFor returns the call that answers a typed line.
 func (c *conversation) toolFor(typed string) (tool string, arguments map[string]any) {

@@ -74,6 +74,9 @@ func (c *alertTestCmd) Run(a *app) error {
 		}
 		fmt.Fprintf(a.out, "%s, after %v: %s\n", t.Label, t.After, outcome)
 	}
+	if plan.Heartbeat != nil {
+		fmt.Fprintln(a.out, "heartbeat: not tested, since a ping would tell the monitor that a relay is alerting")
+	}
 	if errors.Join(failures...) != nil {
 		return errors.New("not every target accepted the test: put that right, and run this again")
 	}

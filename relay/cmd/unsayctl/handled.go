@@ -38,8 +38,12 @@ func (c *handledCmd) Run(a *app) error {
 		out.revision(told, zoneOf(d.Timezone))
 		for _, was := range before {
 			for _, r := range was.Receipts {
-				if was.Topic == topic && carerOwed(r) && r.Revoked {
+				switch {
+				case was.Topic != topic || !carerOwed(r):
+				case r.Revoked:
 					out.line("So was the carer who used %s (revoked). If they were not, telephone them now: no device will.", r.Label)
+				default:
+					out.line("So was the carer who uses %s. If they were not, telephone them now: they are off the worklist.", r.Label)
 				}
 			}
 		}

@@ -78,7 +78,7 @@ var kinds = []kind{
 	{wire.CodeConflict, 409, "The topic has changed since you read it.", "Read its current words, then make your change again if it still applies.", "prev", nil},
 	{wire.CodeDiverged, 409, "A device holds a revision that this relay has lost.", "Compare both wordings, then publish the right one with resolves naming each lost hash.", "resolves", nil},
 	{codeDeviceTooOld, 409, "One of the patient's devices is too old to read the revision.", "Sign the claims that the preview gives, with alg EdDSA and typ unsay-revision+jwt, or upgrade and restart Unsay there.", "", nil},
-	{codeAskedAgain, 409, "The request for a call that is waiting is not the one that you saw: they may have asked again.", "Read it, and record your call against it if that answered it.", "id", store.ErrAskedAgain},
+	{codeAskedAgain, 409, "The request for a call that is waiting is not the one that you saw: they may have asked again.", "Read it, with unsayctl callbacks or in the console, and record your call against its id if that answered it.", "id", store.ErrAskedAgain},
 	{codeNoCallback, 409, "No request for a call is waiting, so your note was not saved.", "A colleague may have answered it: see the patient's callbacks.", "id", store.ErrNoCallback},
 	{codePatientExists, 409, "A patient with this id already exists.", "Check that it is the same person, or choose another id.", "id", store.ErrPatientExists},
 	{codePatientErased, 409, "This id belonged to an erased patient, and is never used again.", "Choose another id.", "id", store.ErrPatientErased},
