@@ -52,6 +52,8 @@ type Signed struct {
 	// The header's other spellings, which the first release cannot read.
 	AlgEd25519     bool // alg is Ed25519 (RFC 9864), and not EdDSA
 	TypApplication bool // typ has its application/ prefix
+	// LaterClaims means that it has claims which this release does not know, and has passed over.
+	LaterClaims bool
 }
 
 // Parse reads and validates a compact JWS that is being written, so it refuses a
@@ -65,7 +67,7 @@ func parse(jws string, unknown unknowns) (Signed, error) {
 	}
 	s := Signed{JWS: jws}
 	var alg, typ string
-	if err := decodeObject("header", parts[0], []field{{"alg", &alg}, {"typ", &typ}, {"kid", &s.AuthorID}}, refuseUnknown); err != nil {
+	if err := decodeObject("header", parts[0], []field{{"alg", &alg}, {"typ", &typ}, {"kid", &s.AuthorID}}, nil); err != nil {
 		return Signed{}, err
 	}
 	s.AlgEd25519, s.TypApplication = alg == "Ed25519", typ == "application/"+jwsType
@@ -83,7 +85,11 @@ func parse(jws string, unknown unknowns) (Signed, error) {
 		{"staleAfter", &s.StaleAfter}, {"endsAt", &s.EndsAt}, {"acceptWording", &s.AcceptWording}, {"resolves", &s.Resolves},
 		{"title", nonEmpty{&s.Title}}, {"also", nonEmpty{&s.Also}}, {"tell", nonEmpty{&s.Tell}}, {"needs", nonEmpty{&s.Needs}},
 	}
-	if err := decodeObject("payload", parts[1], claims, unknown); err != nil {
+	var passedOver *bool
+	if unknown == ignoreUnknown {
+		passedOver = &s.LaterClaims
+	}
+	if err := decodeObject("payload", parts[1], claims, passedOver); err != nil {
 		return Signed{}, err
 	}
 	for _, name := range s.Needs {

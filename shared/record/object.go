@@ -27,7 +27,8 @@ const refuseUnknown, ignoreUnknown unknowns = false, true
 // decodeObject fills fields from one JWS part, and uses them up. It is stricter
 // than json.Unmarshal, which would take "Text" for "text" and the last of two
 // "text" members: another language's reader might take the first.
-func decodeObject(part, encoded string, fields []field, unknown unknowns) error {
+// It refuses an unknown name, unless it is given passedOver to set.
+func decodeObject(part, encoded string, fields []field, passedOver *bool) error {
 	data, err := segment.DecodeString(encoded)
 	if err != nil || !json.Valid(data) || bytes.TrimSpace(data)[0] != '{' {
 		return &FieldError{part, "must be one JSON object in unpadded base64url"}
@@ -35,7 +36,8 @@ func decodeObject(part, encoded string, fields []field, unknown unknowns) error 
 	for name, value := range members(bytes.TrimSpace(data)) {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.name == string(name) && f.into != nil })
 		if i < 0 {
-			if unknown == ignoreUnknown && !passesFor(fields, name) {
+			if passedOver != nil && !passesFor(fields, name) {
+				*passedOver = true
 				continue
 			}
 			return &FieldError{fmt.Sprintf("%.40s", name), "is unknown or repeated in the " + part + "; remove it"}

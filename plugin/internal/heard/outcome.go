@@ -26,8 +26,13 @@ func (l Listener) Unsettle(t replica.Topic) {
 
 // Displaced is what a finished reply settled or set aside.
 type Displaced struct {
-	servings, learnt map[string][]Serving // by topic
-	gap              bool
+	topics []displacedOn
+	gap    bool
+}
+
+type displacedOn struct {
+	topic            string
+	servings, learnt []Serving
 }
 
 // Report applies a reply's outcome. An outcome never makes the listener less
@@ -57,7 +62,6 @@ func (l Listener) Announced(id string, evidence wire.Evidence) {
 }
 
 func (l Listener) report(id string, outcome Outcome, byHost bool, evidence wire.Evidence) (removed Displaced, known bool) {
-	removed.servings, removed.learnt = map[string][]Serving{}, map[string][]Serving{}
 	if known = id != "" && l.ledger.listeners.Get(l.Name).Warning == id; known && outcome == Finished {
 		removed.gap = true
 		l.ledger.listeners.Put(l.Name, listenerRow{})
@@ -78,9 +82,10 @@ func (l Listener) report(id string, outcome Outcome, byHost bool, evidence wire.
 			s.Outcome, s.Reported, s.Evidence, s.Edit = outcome, byHost, evidence, s.Edit+1
 			if outcome == Finished {
 				var kept []Serving
-				learnt, removed.learnt[topic] = s.displace(learnt, func(o Serving) bool { return s.Knew.Covers(o.Run, o.N) })
-				kept, removed.servings[topic] = s.displace(servings[:i], func(Serving) bool { return true })
-				s.Knew, s.Overlaps = nil, nil
+				gone := displacedOn{topic: topic}
+				learnt, gone.learnt = s.displace(learnt, func(o Serving) bool { return s.Knew.Covers(o.Run, o.N) })
+				kept, gone.servings = s.displace(servings[:i], func(Serving) bool { return true })
+				s.Knew, s.Overlaps, removed.topics = nil, nil, append(removed.topics, gone)
 				servings = append(kept, servings[i:]...)
 			}
 		}
@@ -121,9 +126,10 @@ func (l Listener) Reopen(id string, removed Displaced) error {
 		s.Run, s.N = telling.NewRun(), 1
 		return s
 	}
-	for topic, earlier := range removed.servings {
+	for _, gone := range removed.topics {
+		topic := gone.topic
 		var servings []Serving
-		for _, s := range earlier {
+		for _, s := range gone.servings {
 			servings = append(servings, renamed(s))
 		}
 		servings = append(servings, l.servings(topic)...)
@@ -134,7 +140,7 @@ func (l Listener) Reopen(id string, removed Displaced) error {
 			}
 		}
 		learnt := slices.Clone(l.book(topic).Learnt)
-		for _, s := range removed.learnt[topic] {
+		for _, s := range gone.learnt {
 			if i := l.index(learnt, s.Run, s.N); i >= 0 {
 				learnt[i].Aside = false
 			} else if s.Device == "" {

@@ -98,7 +98,7 @@ func (s *Sync) rewind() {
 
 // Expire ends the instructions whose end date the relay's clock has certainly passed.
 func (p *Plan) Expire(certain time.Time) {
-	for _, t := range p.Topics() {
+	for t := range p.topics.Rows() {
 		if !t.Ended && t.Head.StateAt(certain) == record.Ended {
 			t.Ended = true
 			p.topics.Put(t.ID, t)
@@ -108,7 +108,7 @@ func (p *Plan) Expire(certain time.Time) {
 
 // Dispute marks these topics as disputed, and no others.
 func (p *Plan) Dispute(ids []string) {
-	for _, t := range p.Topics() {
+	for t := range p.topics.Rows() {
 		if disputed := slices.Contains(ids, t.ID); disputed != t.Disputed {
 			t.Disputed = disputed
 			p.topics.Put(t.ID, t)

@@ -28,8 +28,7 @@ func (r Revision) MarshalText() ([]byte, error) {
 		Patient: r.Patient, Topic: r.Topic, Audience: r.Audience, Version: r.Version, Prev: r.Prev, Action: r.Action, Text: r.Text,
 		IssuedAt: r.IssuedAt, StaleAfter: r.StaleAfter, EndsAt: r.EndsAt, AcceptWording: r.AcceptWording, Resolves: r.Resolves,
 	}
-	_, unknown := record.Parse(r.JWS)
-	if r.Version == 0 || unknown == nil && !r.AlgEd25519 && !r.TypApplication && reflect.DeepEqual(first, r.Claims) {
+	if r.Version == 0 || !r.LaterClaims && !r.AlgEd25519 && !r.TypApplication && reflect.DeepEqual(first, r.Claims) {
 		return []byte(r.Raw), nil
 	}
 	var jws strings.Builder

@@ -85,11 +85,13 @@ func encodeLine(changes map[string]map[string]any) ([]byte, error) {
 			line[name][key] = row
 		}
 	}
-	data, err := json.Marshal(line)
-	if err != nil {
+	const prefix = "00000000 "
+	out := bytes.NewBufferString(prefix)
+	if err := json.NewEncoder(out).Encode(line); err != nil {
 		return nil, err
 	}
-	return fmt.Appendf(nil, "%s %s\n", checksum(data), data), nil
+	copy(out.Bytes(), checksum(out.Bytes()[len(prefix):out.Len()-1]))
+	return out.Bytes(), nil
 }
 
 // replay applies every sound line of r to the tables. It returns the offset at

@@ -2,6 +2,7 @@ package statelog
 
 import (
 	"encoding/json"
+	"iter"
 	"maps"
 	"slices"
 )
@@ -25,6 +26,9 @@ func (t *Table[T]) Get(key string) T { return t.rows[key] }
 
 // Keys returns every key, in order.
 func (t *Table[T]) Keys() []string { return slices.Sorted(maps.Keys(t.rows)) }
+
+// Rows yields every row, in no order. The loop may Put one that exists.
+func (t *Table[T]) Rows() iter.Seq[T] { return maps.Values(t.rows) }
 
 // Put sets a row.
 func (t *Table[T]) Put(key string, row T) {
