@@ -46,7 +46,7 @@ func (l *listener) learn() {
 			}
 		}
 		k.elsewhere = slices.DeleteFunc(k.elsewhere, func(t *telling) bool {
-			known := e.confirms() && !l.diskFull && t.stored.lasting() < e.Invoked && !l.mayHaveLost(t.invoked)
+			known := e.confirms() && !l.diskFull && t.stored.lasting() < e.Invoked && !l.mayHaveLost(t.invoked) && !k.mayBeDiverged(e.Returned)
 			if known {
 				answered := k.followedBy(t, t.words[0], e.Returned, func(t *telling) bool { return t.host != nil && t.host.Home == l.Home })
 				l.adopt(k, t, !answered && !k.doubtful(t.words[0], e.Returned))
@@ -57,6 +57,15 @@ func (l *listener) learn() {
 		k.may = slices.DeleteFunc(k.may, gone)
 		k.must = slices.DeleteFunc(k.must, func(s serving) bool { return gone(s) || l.settledElsewhere(k, s) })
 	}
+}
+
+// mayBeDiverged reports whether the device may hold a lost revision. It then learns nothing,
+// for it would be taking back the relay's words in favour of those.
+func (k *knowledge) mayBeDiverged(now Time) bool {
+	if len(k.at) == 0 {
+		return k.lostAny(now)
+	}
+	return slices.ContainsFunc(k.reach(k.at, now), func(p position) bool { return p.lostBy(now) })
 }
 
 func (k *knowledge) admit(t *telling) {
