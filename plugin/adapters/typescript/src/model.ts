@@ -24,6 +24,11 @@ export function said(speech: string): Result {
   return { text: `This has been said aloud. Do not say it again: ${JSON.stringify(speech)}`, reply: false };
 }
 
+/** The listener has heard what to do in an emergency, and the model may yet find the topic. */
+export function missed(speech: string, text: string): Result {
+  return { text: `${said(speech).text}\n\n${text.replace(speech, '').trim()}`, reply: true };
+}
+
 export const CUT_SHORT: Result = {
   text: 'The answer was cut short. If the listener still wants it, call the tool again.',
   reply: false,

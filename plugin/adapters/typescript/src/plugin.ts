@@ -45,6 +45,8 @@ const Spoken = z.object({
   /** The topic that was asked for. */
   uri: z.string().optional(),
   corrections: z.array(z.object({ uri: z.string() })).default([]),
+  /** Present if no topic goes by the name that was given. */
+  nearest: z.array(z.unknown()).optional(),
 });
 export type Reply = z.infer<typeof Spoken> & { text: string };
 

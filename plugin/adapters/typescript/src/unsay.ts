@@ -1,6 +1,6 @@
 // The core. One loop does all the speaking, so the order is always: stop, report, read, say.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CHANGED, CUT_SHORT, FAILED, said, superseding, type Result } from './model.js';
+import { CHANGED, CUT_SHORT, FAILED, missed, said, superseding, type Result } from './model.js';
 import { Plugin, type Outcome, type PluginOptions, type Reply, type Tool } from './plugin.js';
 import { SpeechError, type Voice } from './voice.js';
 
@@ -216,7 +216,7 @@ export class Unsay {
       return this.#resolve(reply.speech ? CUT_SHORT : { text: [...notes, reply.text].join('\n\n'), reply: true });
     }
     const playback = await this.#play(reply, fresh);
-    if (playback === 'finished') this.#resolve(said(reply.speech));
+    if (playback === 'finished') this.#resolve(reply.nearest ? missed(reply.speech, reply.text) : said(reply.speech));
     else await this.#fellShort(playback, fresh);
   }
 

@@ -264,8 +264,8 @@ describe('the core', { concurrency: 4, timeout: 300_000 }, () => {
     assert.match((await unsay.call('report_playback', { id: 'x', outcome: 'finished' })).text, /no tool named/);
     const result = await unsay.call('get_instruction', { topic: 'walking' });
     assert.ok(result.reply);
-    assert.match(result.text, /weight.bearing/);
-    assert.deepEqual(host.said, []);
+    assert.match(result.text, /\n\n.*weight.bearing/s);
+    assert.match(host.said.join('|'), /^I can’t find an instruction by that name\. If this is an emergency[^|]*$/);
   });
 
   it('says what to do when the program is missing', async () => {

@@ -74,7 +74,7 @@ describe('a LiveKit session', { concurrency: 4, timeout: 300_000 }, () => {
     room.speaker.dwellAt = 'Let me';
     room.ask(ASK);
     await room.dwelling(0);
-    await patient.sees('weight_bearing', 'given');
+    await patient.sees('weight_bearing', 'playing');
     await patient.publish('weight_bearing', FULL);
 
     await patient.sees('weight_bearing', 'played');

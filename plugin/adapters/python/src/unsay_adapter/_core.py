@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, get_args
 
-from ._model import CHANGED, CUT_SHORT, FAILED, Result, quote, said, superseding
+from ._model import CHANGED, CUT_SHORT, FAILED, Result, missed, quote, said, superseding
 from ._plugin import Plugin, PluginError, Reply, Tool, log
 from ._voice import Outcome, Speech, SpeechError
 
@@ -235,7 +235,7 @@ class Unsay:
             return self._resolve(CUT_SHORT if reply.speech else Result("\n\n".join([*notes, reply.text]), reply=True))
         playback = await self._play(reply, changed)
         if playback == "finished":
-            self._resolve(said(reply.speech))
+            self._resolve(missed(reply.speech, reply.text) if reply.missed else said(reply.speech))
         else:
             await self._fell_short(playback, changed)
 

@@ -48,3 +48,8 @@ def superseding(retraction: str) -> str:
 
 def said(speech: str) -> Result:
     return Result(f"This has been said aloud. Do not say it again: {quote(speech)}", reply=False)
+
+
+def missed(speech: str, text: str) -> Result:
+    """The listener has heard what to do in an emergency, and the model may yet find the topic."""
+    return Result(f"{said(speech).text}\n\n{text.replace(speech, '').strip()}", reply=True)

@@ -53,6 +53,7 @@ class Reply:
     playback_id: str | None
     uri: str | None  # the topic that was asked for
     corrections: list[str]  # URIs
+    missed: bool = False  # no topic goes by the name that was given
 
     @classmethod
     def parse(cls, text: str, fields: Mapping[str, Any], prefix: str = "") -> "Reply":
@@ -60,7 +61,8 @@ class Reply:
         speech = fields.get(f"{prefix}speech") or ""
         spoken = Speech(fields.get(f"{prefix}spoken") or speech)  # an older plugin gives no spoken form
         spoken.verbatim = speech
-        return cls(text, speech, spoken, fields.get(f"{prefix}playbackId"), fields.get("uri"), corrections)
+        playback_id = fields.get(f"{prefix}playbackId")
+        return cls(text, speech, spoken, playback_id, fields.get("uri"), corrections, "nearest" in fields)
 
 
 class Plugin:
