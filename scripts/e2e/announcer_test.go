@@ -70,7 +70,8 @@ func TestAnnounceStopsACommandAndItsPlayerForAChange(t *testing.T) {
 	said := filepath.Join(t.TempDir(), "said")
 	// The first run plays for ever, in a child.
 	kitchen.announcer("--command", "sh", "--", "-c",
-		`if [ -e "$0" ]; then cat >>"$0"; else (trap 'echo stopped >"$0.player"; exit' TERM; cat >"$0"; sleep 600 & wait) <&0 | cat; fi`, said)
+		`if [ -e "$0" ]; then cat >>"$0"; else exec 3<&0; trap 'wait; exit 1' TERM; `+
+			`(trap 'echo stopped >"$0.player"; exit' TERM; sleep 600 & cat >"$0"; wait) <&3 & wait; fi`, said)
 	kitchen.hear()
 	h.Publish(tablets, takeOne)
 	fileHolding(t, said, takeOne)

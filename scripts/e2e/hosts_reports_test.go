@@ -257,7 +257,7 @@ func TestHostReportOneUntypedPropertyDisablesTheServer(t *testing.T) {
 	rigtest.EachEra(t, func(t *testing.T, era rig.Era) {
 		host := rigtest.StartHost(t, rig.HostConfig{Home: t.TempDir(), Era: era, Flags: []string{"--playback-reports"}})
 		tools := rigtest.Must(host.Session.ListTools(t.Context(), nil))(t).Tools
-		wantEqual(t, "the number of tools", len(tools), 4)
+		wantEqual(t, "the number of tools", len(tools), 6)
 		for _, tool := range tools {
 			// All that an input may use: any other keyword, or a list of types, fails to decode.
 			var schema struct {

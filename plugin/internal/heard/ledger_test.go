@@ -39,7 +39,7 @@ func play(t testing.TB, script string) *scene {
 			case 'f', 'i', 'n':
 				s.Report(id, map[rune]Outcome{'f': Finished, 'i': Interrupted, 'n': NotStarted}[step], true)
 			case 'w':
-				if removed, _ := s.Report(id, Finished, false); len(removed.servings["walk"]) > 0 && assumed == "" {
+				if removed, _ := s.Report(id, Finished, false); len(removed.topics) > 0 && len(removed.topics[0].servings) > 0 && assumed == "" {
 					assumed, displaced = id, removed
 				}
 			case 'c':
