@@ -72,7 +72,8 @@ func (k *knowledge) admit(t *telling) {
 	k.elsewhere = append(k.elsewhere, t)
 	for _, w := range t.words {
 		k.ever[w] = true
-		if t.host == nil || !t.heard { // it was not spoken, so any of its spellings will do
+		// Any spelling will do if it was not spoken, or if the relay has lost the one that was.
+		if t.host == nil || !t.heard || k.doubtful(w, forever) {
 			for _, n := range k.byWords[w.folded()] {
 				k.ever[n.Words] = true
 			}
