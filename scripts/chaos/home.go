@@ -189,22 +189,18 @@ func (i *injection) revoke(h *host, replace bool) error {
 		}
 		err = errors.Join(err, h.join(), h.succeed(origin))
 	})
+	if replace && (h.whose != wire.ForPatient || h.kind == reporting) {
+		i.stranded.Store(enrolment.Member, true)
+	}
 	if err != nil || !replace || h.whose == wire.ForPatient {
 		return err
 	}
 	// No other device can take back what this one said, so a clinician does.
-	i.stranded.Store(enrolment.Member, true)
 	i.hold(300, 800)
 	for _, topic := range spokenTopics {
 		err = errors.Join(err, persist("telephone the patient", func() error { return i.telephone(h.store, h.patient, topic) }))
 	}
 	return err
-}
-
-// replacedAlone reports whether a member's home is gone, and was in no household.
-func (w *world) replacedAlone(member string) bool {
-	_, ok := w.stranded.Load(member)
-	return ok
 }
 
 // persist tries again while other faults are in the way.

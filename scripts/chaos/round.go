@@ -202,7 +202,7 @@ func (w *world) outstanding(asked bool, orphans map[[2]string]bool) (all []strin
 			}
 			for _, r := range d.Receipts {
 				polls := slices.ContainsFunc(w.hosts, func(h *host) bool { return h.name == r.Label && h.kind == polling })
-				if r.Owed && r.Revoked && w.replacedAlone(r.Device) { // its words were still right when it was replaced
+				if _, stranded := w.stranded.Load(r.Device); stranded && r.Owed {
 					_ = w.telephone(a.store, d.Patient, d.Topic) // tried again if it fails
 				}
 				if r.State == wire.Pending || r.Owed && (asked || !polls) {

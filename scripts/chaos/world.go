@@ -63,7 +63,7 @@ type world struct {
 	writes          atomic.Int64 // acknowledged so far
 	exercises       atomic.Int64 // numbers each new wording
 	membership      sync.RWMutex // held by a failover or restore, and for reading while a device is revoked
-	stranded        sync.Map     // by member id: see replacedAlone
+	stranded        sync.Map     // replaced members whose words only a call may settle: they had no household, or may have gone mid-reply
 
 	mu       sync.Mutex
 	failures []error // of the run itself, as opposed to violations

@@ -206,7 +206,7 @@ func (l Listener) newServing(t replica.Topic, id string, seq int64, now time.Tim
 // Otherwise another room's correction could settle the earlier serving, and this one with it.
 func (l Listener) Repeated(t replica.Topic, now time.Time) {
 	s := l.newServing(t, rand.Text(), l.nextSeq(), now)
-	s.Outcome, s.Knew, s.Overlaps = Interrupted, nil, nil
+	s.Outcome, s.Edit, s.Knew, s.Overlaps = Interrupted, 1, nil, nil // no report will come
 	l.save(t.ID, withServing(l.servings(t.ID), s), l.book(t.ID).Learnt)
 }
 
