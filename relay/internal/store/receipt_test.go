@@ -69,6 +69,22 @@ func TestHighestReceiptStandsAndARepeatWritesNothing(t *testing.T) {
 	})
 }
 
+func TestAReceiptNumberedByAFastClockDoesNotSilenceAWipedHome(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		device, now := w.Device(false), time.Now()
+		v1, v2 := w.Publish("weight", "No weight."), w.Publish("weight", "Full weight.")
+		leapt := receipt(v1, now.Add(24*time.Hour).UnixMilli(), wire.Given)
+		past, wiped := receipt(v1, now.UnixMilli(), wire.NotTold), receipt(v2, now.UnixMilli()+1, wire.Received)
+		leapt.Ledger, wiped.Ledger = &wire.Ledger{}, &wire.Ledger{}
+		if report(w, device, leapt, past); present(w, device)["weight"][0].State != wire.Given {
+			t.Error("a past receipt took the place of the present one")
+		}
+		if report(w, device, wiped); present(w, device)["weight"][0].Hash != v2.Hash {
+			t.Errorf("present = %+v, want version 2", present(w, device)["weight"])
+		}
+	})
+}
+
 func TestADeviceCannotBloatTheStore(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		device, head := w.Device(false), w.Publish("weight", "No weight.")

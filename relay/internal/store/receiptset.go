@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/unsay/unsay/internal/telling"
 	"github.com/unsay/unsay/shared/wire"
@@ -49,6 +50,9 @@ func (set *receiptSet) of(device string) []Receipt {
 
 func bySeq(a, b Receipt) int { return cmp.Compare(a.Seq, b.Seq) }
 
+// ahead reports whether r was numbered by a clock that was fast: a Seq starts from the time in milliseconds.
+func (r Receipt) ahead() bool { return r.Seq > time.Now().Add(time.Minute).UnixMilli() }
+
 // keepLatest keeps each listener's highest Seq. It returns the one that r follows,
 // and whether r is the listener's present receipt.
 func (set *receiptSet) keepLatest(r Receipt) (before Receipt, present bool) {
@@ -58,7 +62,9 @@ func (set *receiptSet) keepLatest(r Receipt) (before Receipt, present bool) {
 		if r.Seq == before.Seq {
 			r.Recorded = r.Recorded || before.Recorded
 		}
-		if r.Seq < before.Seq || r.Seq == before.Seq && r.Since == before.Since && r.Recorded == before.Recorded {
+		// A home that was wiped or put back counts from the true time again.
+		outlived := r.Recorded && before.ahead() && !r.ahead()
+		if r.Seq < before.Seq && !outlived || r.Seq == before.Seq && r.Since == before.Since && r.Recorded == before.Recorded {
 			return before, r.Seq == before.Seq
 		}
 	} else if len(set.list) >= MaxListeners {
