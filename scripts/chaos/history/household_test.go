@@ -245,6 +245,14 @@ func TestWhatAHouseholdIsAllowedPasses(t *testing.T) {
 			s.play(s.poll(called("B.", "A.")))
 			s.delivered()
 		},
+		"a diverged device learns of a call only once it is resolved": func(s *story) {
+			s.lose(func() { s.play(s.ask(s.write("B."), change("A.", "B."))) })
+			s.telephone("A.")
+			s.play(s.poll(warning))
+			s.poll().Topic = "stairs"
+			s.write("C.", 2)
+			s.play(s.poll(strings.Replace(change("B.", "A.", "C."), "Later I said", "Later your care team told you", 1)))
+		},
 		"a call settles a revoked device": func(s *story) {
 			s.revoke()
 			b := s.write("B.")

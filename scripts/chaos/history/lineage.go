@@ -90,6 +90,11 @@ func (n *node) lostBy(t Time) bool {
 	return slices.ContainsFunc(n.losses, func(f Fault) bool { return f.Struck <= t })
 }
 
+// doubtful reports whether a revision with these words may have been lost by then.
+func (l *lineage) doubtful(w Words, by Time) bool {
+	return slices.ContainsFunc(l.byWords[w.folded()], func(n *node) bool { return n.lostBy(by) })
+}
+
 // position is a revision that a device may hold.
 type position struct {
 	*node

@@ -213,10 +213,6 @@ func (l *listener) checkNotification() {
 	l.broke(SameWords, e.Topic, "the host was told to stop, and nothing that it had said had changed")
 }
 
-func (k *knowledge) doubtful(w Words, by Time) bool {
-	return slices.ContainsFunc(k.byWords[w.folded()], func(n *node) bool { return n.lostBy(by) })
-}
-
 // lostAny reports whether the relay has lost a revision, which casts doubt on the topic in every room.
 func (k *knowledge) lostAny(by Time) bool {
 	for w := range k.byWords {

@@ -96,7 +96,7 @@ func (c *checker) findTellings() {
 	for key, line := range c.topics {
 		slices.SortStableFunc(line.tellings, func(a, b *telling) int { return cmp.Compare(a.invoked, b.invoked) })
 		for i, t := range line.tellings {
-			t.gone = min(c.settlement(t, line.tellings[i+1:]), c.sweep(key, t))
+			t.gone = min(c.settlement(line, t, line.tellings[i+1:]), c.sweep(key, t))
 		}
 	}
 }
@@ -220,7 +220,7 @@ func (c *checker) kept(store string, from, to Time) period {
 
 // settlement returns when the relay is known to have held, for good, that t was
 // settled by one of the later tellings, or that it never started.
-func (c *checker) settlement(t *telling, later []*telling) Time {
+func (c *checker) settlement(line *lineage, t *telling, later []*telling) Time {
 	gone := forever
 	if t.host != nil {
 		gone = c.uploaded(t.host, t.dropped).lasting()
@@ -232,7 +232,9 @@ func (c *checker) settlement(t *telling, later []*telling) Time {
 		if next.closed == forever || !next.maySettle(t) {
 			continue
 		}
-		if next.host == t.host || t.stored.lasting() < c.lastSync(next) {
+		// A device that holds a lost revision is told nothing of others' tellings, however often it asks.
+		diverged := slices.ContainsFunc(next.words, func(w Words) bool { return line.doubtful(w, next.returned) })
+		if next.host == t.host || !diverged && t.stored.lasting() < c.lastSync(next) {
 			// If a first report of it is lost, nothing says that a later one repeats it.
 			if at := c.uploaded(next.host, next.closed).lasting(); at != forever || next.host != t.host {
 				gone = min(gone, at)
@@ -271,12 +273,11 @@ func (c *checker) sweep(key topicKey, t *telling) Time {
 func Orphans(h *History) map[[2]string]bool {
 	orphans := map[[2]string]bool{}
 	for key, line := range newChecker(h).topics {
-		k := knowledge{lineage: line}
 		for _, t := range line.tellings {
 			unsaved := func(f Fault) bool {
 				return f.Kind == LedgerFull && f.Target == t.host.Name && f.Start <= t.returned && t.returned <= f.End
 			}
-			if t.host != nil && (t.host.Ended != 0 && t.gone == forever || slices.ContainsFunc(h.Faults, unsaved)) && slices.ContainsFunc(t.words, func(w Words) bool { return k.doubtful(w, forever) }) {
+			if t.host != nil && (t.host.Ended != 0 && t.gone == forever || slices.ContainsFunc(h.Faults, unsaved)) && slices.ContainsFunc(t.words, func(w Words) bool { return line.doubtful(w, forever) }) {
 				orphans[[2]string{key.patient, key.topic}] = true
 			}
 		}
