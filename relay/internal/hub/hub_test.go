@@ -32,9 +32,10 @@ var (
 
 type node struct {
 	*Hub
-	t    *testing.T
-	url  string
-	stop func()
+	t      *testing.T
+	url    string
+	header http.Header // that its devices send
+	stop   func()
 }
 
 // start runs a hub as another node would: with a store of its own on w's backend.
@@ -77,7 +78,7 @@ type device struct {
 
 func (n *node) dial(who storetest.Person, since wire.Cursor) *device {
 	n.t.Helper()
-	conn, resp, err := (&websocket.Dialer{Subprotocols: []string{wire.Subprotocol}}).Dial(n.url+"?token="+who.Token+"&since="+string(since), nil)
+	conn, resp, err := (&websocket.Dialer{Subprotocols: []string{wire.Subprotocol}}).Dial(n.url+"?token="+who.Token+"&since="+string(since), n.header)
 	must(n.t, err)
 	_ = resp.Body.Close()
 	n.t.Cleanup(func() { _ = conn.Close() })

@@ -21,11 +21,12 @@ func (s *stream) withLedgers(ctx context.Context, frame wire.Frame, seen store.S
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	ledgers, instance, err := s.hub.store.Ledgers(ctx, s.feed, all)
+	disputed, err := s.hub.store.Disputed(ctx, s.feed)
 	if err != nil {
 		return nil, err
 	}
-	disputed, err := s.hub.store.Disputed(ctx, s.feed)
+	// The feed gives each ledger once, so nothing that can fail comes after this.
+	ledgers, instance, err := s.hub.store.Ledgers(ctx, s.feed, all)
 	if err != nil {
 		return nil, err
 	}

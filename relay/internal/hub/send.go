@@ -223,7 +223,8 @@ func (s *stream) catchUp(w *work, since wire.Cursor, sync *syncRequest) error {
 		}
 		news := page.Cursor != since || seen.Told != s.told && s.feed.Has(wire.FeatureTellings)
 		if last := frames[len(frames)-1]; !page.More {
-			news, s.disputed = news || !slices.Equal(s.disputed, last.Disputed), last.Disputed
+			news = news || len(frames[0].Ledgers) > 0 || !slices.Equal(s.disputed, last.Disputed)
+			s.disputed = last.Disputed
 		}
 		s.moveTo(seen.End)
 		if sync != nil && !page.More {

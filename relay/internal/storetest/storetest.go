@@ -7,6 +7,7 @@ import (
 	"crypto/ed25519"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"path/filepath"
@@ -52,6 +53,22 @@ type Backend struct {
 	Writes atomic.Int64
 	// FailFrom, if not zero, makes that write and every later one fail.
 	FailFrom atomic.Int64
+	// BeforeRead, if set, is shown the key of each plain read. Its error is the read's.
+	BeforeRead atomic.Pointer[func(key string) error]
+}
+
+// Query passes the reads on, unless BeforeRead fails one.
+func (b *Backend) Query(ctx context.Context, queue func(redis.Pipeliner)) error {
+	if before := b.BeforeRead.Load(); before != nil {
+		unsent := b.Client().Pipeline()
+		queue(unsent)
+		for _, read := range unsent.Cmds() {
+			if err := (*before)(fmt.Sprint(read.Args()[1])); err != nil {
+				return err
+			}
+		}
+	}
+	return b.Backend.Query(ctx, queue)
 }
 
 // Write counts the write and, unless it is to fail, passes it on.
