@@ -297,3 +297,15 @@ func TestWhatAHouseholdIsAllowedPasses(t *testing.T) {
 		})
 	}
 }
+
+func TestLostWordsOfALostRoomNeedACall(t *testing.T) {
+	s := household()
+	s.lose(func() { s.write("B.") })
+	s.on(bedroom).play(s.ask(2, change("A.", "B.")))
+	s.Hosts[bedroom].Ended = s.tick()
+	s.write("C.")
+	s.on(kitchen).play(s.poll(change("A.", "C.")))
+	if !Orphans(&s.History)[[2]string{"ada", topic}] {
+		t.Error("the kitchen's correction settled words that it could not know")
+	}
+}

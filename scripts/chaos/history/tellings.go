@@ -232,9 +232,11 @@ func (c *checker) settlement(line *lineage, t *telling, later []*telling) Time {
 		if next.closed == forever || !next.maySettle(t) {
 			continue
 		}
-		// A device that holds a lost revision is told nothing of others' tellings, however often it asks.
-		diverged := slices.ContainsFunc(next.words, func(w Words) bool { return line.doubtful(w, next.returned) })
-		if next.host == t.host || !diverged && t.stored.lasting() < c.lastSync(next) {
+		// However often it asks, a device learns nothing of others' tellings while it holds a lost
+		// revision, and never learns the words of one that it did not hold.
+		lost := func(w Words) bool { return line.doubtful(w, next.returned) }
+		learnt := !slices.ContainsFunc(next.words, lost) && !slices.ContainsFunc(t.words, lost)
+		if next.host == t.host || learnt && t.stored.lasting() < c.lastSync(next) {
 			// If a first report of it is lost, nothing says that a later one repeats it.
 			if at := c.uploaded(next.host, next.closed).lasting(); at != forever || next.host != t.host {
 				gone = min(gone, at)
