@@ -40,7 +40,7 @@ type node struct {
 
 // start runs a hub as another node would: with a store of its own on w's backend.
 func start(t *testing.T, w *storetest.World, pace timing) *node {
-	n := &node{Hub: New(store.New(w.Backend, w.Keys), slog.New(slog.DiscardHandler)), t: t}
+	n := &node{Hub: New(store.New(w.Backend, w.Keys), slog.New(slog.DiscardHandler)), t: t, header: http.Header{}}
 	n.timing = pace
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})

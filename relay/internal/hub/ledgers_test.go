@@ -2,7 +2,6 @@ package hub
 
 import (
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/relay/internal/ledger"
+	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/relay/internal/storetest"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
@@ -30,7 +30,7 @@ func newDisputedHome(t *testing.T) disputedHome {
 	w.Restore(backup)
 	must(t, w.Store.PutReceipts(t.Context(), w.Store.Feed(kitchen.Member, storetest.Patient), []wire.Receipt{storetest.Receipt(lost, 1, wire.Diverged)}))
 	n := start(t, w, never)
-	n.header = http.Header{"Unsay-Features": {string(wire.FeatureTellings)}}
+	wire.Profile{Features: wire.FeaturesOf(wire.FeatureTellings)}.AddTo(n.header)
 	d := n.dial(bedroom, "")
 	d.until(func(f wire.Frame) bool { return slices.Contains(f.Disputed, "stairs") })
 	return disputedHome{w, n, d, func() {
@@ -55,14 +55,9 @@ func (h disputedHome) beforeReading(ending string, do func() error) (done chan s
 	return done
 }
 
+// check sends news that holds no revision, so the stream must look for itself.
 func (h disputedHome) check() {
-	h.node.mu.RLock()
-	defer h.node.mu.RUnlock()
-	for _, streams := range h.node.streams {
-		for _, s := range streams {
-			s.post(func(w *work) { w.check = true })
-		}
-	}
+	h.node.deliver(store.News{Subject: h.Store.Feed(h.Author.Member, storetest.Patient).Subject()})
 }
 
 // learnsOfTheCall requires it by the answer to the device's next sync.
