@@ -15,7 +15,8 @@ LONGEST_REPLY = 120  # tokens; a retraction here takes about 50
 
 
 def main() -> None:
-    model = Generator(sys.argv[1], compute_type="int8", intra_threads=1)
+    # Needs about 9 GB. In int8 arithmetic this model writes gibberish on some CPUs.
+    model = Generator(sys.argv[1], compute_type="float32", intra_threads=1)
     tokenizer = Tokenizer.from_file(f"{sys.argv[1]}/tokenizer.json")
     for line in sys.stdin:
         system, *rest = (f"<|im_start|>{m['role']}\n{m['content']}<|im_end|>\n" for m in json.loads(line))
