@@ -6,6 +6,7 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -77,6 +78,10 @@ type Claims struct {
 	Also []string `json:"also,omitempty"`
 	// Tell says when the patient is to be told.
 	Tell Tell `json:"tell,omitempty" enum:"now,next,asked"`
+	// Stages are later wordings, in order. Needs must list them.
+	Stages []Stage `json:"stages,omitempty"`
+	// ReplacedBy is the spoken topic that takes over from a withdrawn one.
+	ReplacedBy string `json:"replacedBy,omitempty"`
 	// Needs lists the claims that a reader must understand, and may not ignore.
 	Needs []string `json:"needs,omitempty"`
 }
@@ -94,6 +99,7 @@ func (c Claims) StateAt(now time.Time) State {
 
 // StaleAt reports whether an active instruction is past its review date.
 func (c Claims) StaleAt(now time.Time) bool {
+	c = c.At(now)
 	return c.StateAt(now) == Active && !c.StaleAfter.IsZero() && !now.Before(c.StaleAfter)
 }
 
@@ -138,6 +144,9 @@ func (c Claims) Validate() error {
 	if err := c.Tell.Check(c.Audience); err != nil {
 		return err
 	}
+	if err := cmp.Or(c.checkStages(), c.checkReplacement()); err != nil {
+		return err
+	}
 	if len(c.Also) > maxAlso {
 		return &FieldError{"also", fmt.Sprintf("has %d names; keep the %d that the patient is likeliest to use", len(c.Also), maxAlso)}
 	}
@@ -152,6 +161,17 @@ func (c Claims) Validate() error {
 		}
 	}
 	return CheckText("text", c.Text, MaxTextLength)
+}
+
+func (c Claims) checkReplacement() error {
+	switch {
+	case c.ReplacedBy == "":
+	case c.Action != Withdraw || c.Audience != User:
+		return &FieldError{"replacedBy", "goes only with the withdrawal of a spoken instruction; leave it out"}
+	case !ValidID(c.ReplacedBy) || c.ReplacedBy == c.Topic:
+		return &FieldError{"replacedBy", "must be the id of another topic"}
+	}
+	return nil
 }
 
 func checkName(field, name string) error {

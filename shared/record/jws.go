@@ -79,15 +79,16 @@ func parse(jws string, unknown unknowns) (Signed, error) {
 	case s.AuthorID == "":
 		return Signed{}, &FieldError{"kid", "must be the author's member id"}
 	}
+	var passedOver *bool
+	if unknown == ignoreUnknown {
+		passedOver = &s.LaterClaims
+	}
 	claims := []field{
 		{"patient", &s.Patient}, {"topic", &s.Topic}, {"audience", &s.Audience}, {"version", &s.Version},
 		{"prev", &s.Prev}, {"action", &s.Action}, {"text", &s.Text}, {"iat", &s.IssuedAt},
 		{"staleAfter", &s.StaleAfter}, {"endsAt", &s.EndsAt}, {"acceptWording", &s.AcceptWording}, {"resolves", &s.Resolves},
 		{"title", nonEmpty{&s.Title}}, {"also", nonEmpty{&s.Also}}, {"tell", nonEmpty{&s.Tell}}, {"needs", nonEmpty{&s.Needs}},
-	}
-	var passedOver *bool
-	if unknown == ignoreUnknown {
-		passedOver = &s.LaterClaims
+		{ClaimStages, stageList{&s.Stages, passedOver}}, {"replacedBy", nonEmpty{&s.ReplacedBy}},
 	}
 	if err := decodeObject("payload", parts[1], claims, passedOver); err != nil {
 		return Signed{}, err

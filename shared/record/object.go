@@ -33,7 +33,15 @@ func decodeObject(part, encoded string, fields []field, passedOver *bool) error 
 	if err != nil || !json.Valid(data) || bytes.TrimSpace(data)[0] != '{' {
 		return &FieldError{part, "must be one JSON object in unpadded base64url"}
 	}
-	for name, value := range members(bytes.TrimSpace(data)) {
+	return decodeMembers(part, bytes.TrimSpace(data), fields, passedOver)
+}
+
+// decodeMembers is decodeObject for valid JSON.
+func decodeMembers(part string, object []byte, fields []field, passedOver *bool) error {
+	if object[0] != '{' {
+		return &FieldError{part, "must be a JSON object"}
+	}
+	for name, value := range members(object) {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.name == string(name) && f.into != nil })
 		if i < 0 {
 			if passedOver != nil && !passesFor(fields, name) {
@@ -47,7 +55,11 @@ func decodeObject(part, encoded string, fields []field, passedOver *bool) error 
 		if isLater {
 			into = later.into
 		}
-		if json.Unmarshal(value, into) != nil {
+		if stages, ok := into.(stageList); ok {
+			if err := stages.decode(value); err != nil {
+				return err
+			}
+		} else if json.Unmarshal(value, into) != nil {
 			return &FieldError{fields[i].name, "has the wrong type: dates are RFC 3339 strings, version and iat whole numbers, resolves and needs lists"}
 		}
 		if isLater && reflect.ValueOf(into).Elem().Len() == 0 {

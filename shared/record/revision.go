@@ -49,6 +49,8 @@ type Envelope struct {
 	WrittenAt time.Time `json:"writtenAt"`
 	Author    string    `json:"author"` // the label from the enrolment
 	AuthorKey Key       `json:"authorKey"`
+	// Set is the same in all revisions of one change set, and absent from any other.
+	Set string `json:"set,omitempty"`
 }
 
 // Encode returns the bytes that are hashed, stored and sent. It is called once
@@ -65,6 +67,7 @@ type Revision struct {
 	WrittenAt time.Time
 	Author    string
 	AuthorKey Key
+	Set       string
 	Hash      Hash
 	Raw       string // the envelope's exact bytes
 }
@@ -81,7 +84,7 @@ func Decode(raw string) (Revision, error) {
 	if err != nil {
 		return Revision{}, err
 	}
-	return Revision{Signed: signed, WrittenAt: e.WrittenAt, Author: e.Author, AuthorKey: e.AuthorKey, Hash: HashOf(raw), Raw: raw}, nil
+	return Revision{Signed: signed, WrittenAt: e.WrittenAt, Author: e.Author, AuthorKey: e.AuthorKey, Set: e.Set, Hash: HashOf(raw), Raw: raw}, nil
 }
 
 // Open reads an envelope and checks its signature.

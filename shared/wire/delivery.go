@@ -62,6 +62,7 @@ type DeviceState struct {
 // HandledRequest is the body of POST /v1/patients/{id}/topics/{topic}/handled.
 type HandledRequest struct {
 	Hash record.Hash `json:"hash,omitempty" doc:"The revision that was passed on. If the words have changed since, 409."`
+	Text string      `json:"text,omitempty" doc:"The words that were passed on. If a stage has replaced them since, 409."`
 	Note string      `json:"note,omitempty"`
 }
 

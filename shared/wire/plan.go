@@ -16,7 +16,12 @@ type Revision struct {
 	Prev       record.Hash     `json:"prev,omitempty"`
 	Audience   record.Audience `json:"audience" enum:"user,assistant,"`
 	Action     record.Action   `json:"action" enum:"set,withdraw,"`
-	Text       string          `json:"text"`
+	Text       string          `json:"text" doc:"The words in force. For a replaced revision, those that it began with."`
+	Stages     []record.Stage  `json:"stages,omitempty" doc:"All the later wordings that were signed, started or not."`
+	Stage      int             `json:"stage,omitempty" doc:"How many of them have started."`
+	FirstText  string          `json:"firstText,omitempty" doc:"The words before the first stage, once that has started."`
+	ReplacedBy string          `json:"replacedBy,omitempty" doc:"The topic that takes over from a withdrawn one."`
+	Set        string          `json:"set,omitempty" doc:"The same for all revisions of one change set."`
 	State      record.State    `json:"state" enum:"active,ended,withdrawn," doc:"By the relay's clock."`
 	Stale      bool            `json:"stale" doc:"Past its review date."`
 	StaleAfter time.Time       `json:"staleAfter,omitzero" required:"false"`
@@ -30,11 +35,17 @@ type Revision struct {
 
 // Describe spells out r as it stands at now.
 func Describe(r record.Revision, now time.Time) Revision {
-	return Revision{
+	inForce := r.At(now)
+	d := Revision{
 		Topic: r.Topic, Title: r.Title, Also: r.Also, Version: r.Version, Hash: r.Hash, Prev: r.Prev, Audience: r.Audience, Action: r.Action,
-		Text: r.Text, State: r.StateAt(now), Stale: r.StaleAt(now), StaleAfter: r.StaleAfter, EndsAt: r.EndsAt,
+		Text: inForce.Text, State: r.StateAt(now), Stale: r.StaleAt(now), StaleAfter: inForce.StaleAfter, EndsAt: r.EndsAt,
+		Stages: r.Stages, Stage: r.StageAt(now), ReplacedBy: r.ReplacedBy, Set: r.Set,
 		Author: r.Author, AuthorID: r.AuthorID, WrittenAt: r.WrittenAt, Envelope: r.Raw,
 	}
+	if d.Stage > 0 {
+		d.FirstText = r.Text
+	}
+	return d
 }
 
 // Plan is each topic's current revision, by topic id.

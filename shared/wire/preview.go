@@ -1,6 +1,10 @@
 package wire
 
-import "github.com/unsay/unsay/shared/record"
+import (
+	"time"
+
+	"github.com/unsay/unsay/shared/record"
+)
 
 // Draft is a change as a person types it: the body of POST /v1/patients/{id}/preview.
 // What it leaves out is carried forward from the current revision.
@@ -15,9 +19,20 @@ type Draft struct {
 	Tell          record.Tell     `json:"tell,omitempty" doc:"When the patient is to be told: now, next or asked. It is not carried forward."`
 	StaleAfter    string          `json:"staleAfter,omitempty" doc:"RFC 3339, a date (its end, in the patient's zone), or none."`
 	EndsAt        string          `json:"endsAt,omitempty" doc:"As staleAfter."`
+	Stages        []DraftStage    `json:"stages,omitempty" doc:"Later wordings, in place of any still to come."`
+	KeepStages    bool            `json:"keepStages,omitempty" doc:"Keep the stages still to come, as confirm does."`
+	DropStages    bool            `json:"dropStages,omitempty" doc:"Drop them. A draft that would lose them and says none of this gets 409."`
+	ReplacedBy    string          `json:"replacedBy,omitempty" doc:"With a withdrawal: the spoken topic that takes over."`
 	Expect        *record.Version `json:"expect,omitempty" doc:"The version the author was looking at, 0 for a new topic. Any other gets 409."`
 	AcceptWording bool            `json:"acceptWording,omitempty"`
 	Resolve       bool            `json:"resolve,omitempty" doc:"Name in resolves every lost revision that a device holds."`
+}
+
+// DraftStage is a later wording as a person types it.
+type DraftStage struct {
+	From       string `json:"from" doc:"RFC 3339, or a date: its start, in the patient's zone."`
+	Text       string `json:"text"`
+	StaleAfter string `json:"staleAfter,omitempty"`
 }
 
 // Preview is what publishing a draft would do.
@@ -34,6 +49,17 @@ type Preview struct {
 	Listeners []ListenerSpeech `json:"listeners"`
 
 	TellBeside record.Tell `json:"tellBeside,omitempty" enum:"now,next,asked" doc:"A device is too old for the tell claim, so it is left out. Publish with this as the query parameter tell."`
+	DropStages bool        `json:"dropStages,omitempty" doc:"Future stages are dropped, as the draft asked. Publish with the query parameter dropStages=true."`
+
+	Stages []StageSpeech `json:"stages,omitempty" doc:"What will be said as each stage starts."`
+}
+
+// StageSpeech is what a listener who had the words before will hear when a stage starts.
+type StageSpeech struct {
+	From   time.Time `json:"from"`
+	Text   string    `json:"text"`
+	Speech string    `json:"speech"`
+	Spoken string    `json:"spoken"`
 }
 
 // ListenerSpeech is what one listener would hear, going by their device's last receipt.

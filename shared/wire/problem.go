@@ -10,6 +10,7 @@ const (
 	CodeNotFound       Code = "not_found"       // 404: missing, or not granted
 	CodeConflict       Code = "conflict"        // 409: prev is stale; see Current
 	CodeDiverged       Code = "diverged"        // 409: a device holds a lost revision; see Current and Diverged
+	CodeDropsStages    Code = "drops_stages"    // 409: the write would drop future stages; see Current
 	CodeWording        Code = "wording"         // 422: see Findings
 	CodeRateLimited    Code = "rate_limited"    // 429
 	CodeUnavailable    Code = "unavailable"     // 503: nothing was written
@@ -24,6 +25,7 @@ type Problem struct {
 	Detail string `json:"detail" doc:"What happened, then what to try."`
 	Code   Code   `json:"code"`
 	Field  string `json:"field,omitempty" doc:"The claim, property or parameter at fault."`
+	Topic  string `json:"topic,omitempty" doc:"In a change set, the topic of the revision at fault."`
 
 	Current  *Revision    `json:"current,omitempty" doc:"The topic's current revision."`
 	Diverged []Divergence `json:"diverged,omitempty"`

@@ -12,13 +12,15 @@ type Feature string
 
 // The features. That of a claim has the claim's name.
 const (
-	FeatureTitle     Feature = "title"
-	FeatureAlso      Feature = "also"
-	FeatureTell      Feature = "tell"
-	FeatureTellings  Feature = "tellings"        // it sends and takes a Ledger
-	FeatureNeeds     Feature = "needs"           // it ignores an unknown claim unless needs lists it
-	FeatureEd25519   Feature = "alg-ed25519"     // alg may be Ed25519
-	FeatureMediaType Feature = "typ-application" // typ may start with application/
+	FeatureTitle      Feature = "title"
+	FeatureAlso       Feature = "also"
+	FeatureTell       Feature = "tell"
+	FeatureStages     Feature = "stages"
+	FeatureReplacedBy Feature = "replacedBy"
+	FeatureTellings   Feature = "tellings"        // it sends and takes a Ledger
+	FeatureNeeds      Feature = "needs"           // it ignores an unknown claim unless needs lists it
+	FeatureEd25519    Feature = "alg-ed25519"     // alg may be Ed25519
+	FeatureMediaType  Feature = "typ-application" // typ may start with application/
 )
 
 // Headers, since the first release refuses a property that it does not know.

@@ -47,6 +47,21 @@ func ParseDeadline(typed string, zone *time.Location) (time.Time, error) {
 	return t.UTC(), nil
 }
 
+// ParseStart reads when a stage starts, as ParseDeadline does, but a bare day means its first second.
+func ParseStart(typed string, zone *time.Location) (time.Time, error) {
+	day, err := parseDay(tidyDate(typed))
+	if err != nil {
+		t, err := ParseDeadline(typed, zone)
+		if err == nil && t.IsZero() {
+			err = fmt.Errorf("%.40q %w", typed, errDate)
+		}
+		return t, err
+	}
+	// The day before ends whatever the clocks do at midnight.
+	end, err := ParseDeadline(day.AddDate(0, 0, -1).Format(time.DateOnly), zone)
+	return end.Add(time.Second), err
+}
+
 // tidyDate undoes what pasting adds: wide digits, hard spaces, marks of direction.
 func tidyDate(typed string) string {
 	if len(typed) > maxDateBytes {
