@@ -37,10 +37,15 @@ type cli struct {
 
 	Publish  publishCmd  `cmd:"" group:"Instructions" help:"Give or change an instruction." example:"publish margaret 'Weight bearing' 'Full weight-bearing as tolerated.' --wait"`
 	Confirm  confirmCmd  `cmd:"" group:"Instructions" help:"Keep the same words with a new review date. It interrupts nobody." example:"confirm margaret 'Weight bearing' --stale-after '25 Sep 2027'"`
-	Withdraw withdrawCmd `cmd:"" group:"Instructions" help:"End an instruction with no replacement." example:"withdraw margaret exercises 'Rest until your physio calls.'"`
+	Withdraw withdrawCmd `cmd:"" group:"Instructions" help:"End an instruction, and name any that replaces it." example:"withdraw margaret exercises 'Rest until your physio calls.'"`
 	Plan     planCmd     `cmd:"" group:"Instructions" help:"Show a patient's current instructions." example:"plan margaret"`
 	History  historyCmd  `cmd:"" group:"Instructions" help:"Show every revision of a topic, newest first." example:"history margaret 'Weight bearing'"`
 	Verify   verifyCmd   `cmd:"" group:"Instructions" help:"Recheck a patient's hash chains and signatures, on the relay and here." example:"verify margaret"`
+
+	Apply    applyCmd    `cmd:"" group:"Whole plans" help:"Publish a plan table or a protocol, as one change set for each patient." example:"apply --protocol hip-replacement --patient margaret --start '25 Sep 2027'"`
+	Protocol protocolCmd `cmd:"" group:"Whole plans" help:"Keep plan tables on the relay for the whole team." example:"protocol list"`
+	Import   importCmd   `cmd:"" group:"Whole plans" help:"Turn FHIR R4 JSON into a plan table. It publishes nothing." example:"import discharge.json > plan.csv"`
+	Find     findCmd     `cmd:"" group:"Whole plans" help:"Search the current and scheduled words of all your patients." example:"find rivaroxaban"`
 
 	Worklist worklistCmd `cmd:"" group:"Delivery" help:"List the patients who need a person, most urgent first." example:"worklist"`
 	Receipts receiptsCmd `cmd:"" group:"Delivery" help:"Show how far each instruction has got." example:"receipts margaret"`
@@ -50,8 +55,9 @@ type cli struct {
 	Callbacks  callbacksCmd  `cmd:"" group:"Delivery" help:"Show a patient's requests for a call, newest first." example:"callbacks margaret"`
 	CalledBack calledBackCmd `cmd:"" group:"Delivery" help:"Record the call that a patient asked for." example:"called-back margaret k3v7q2xa 'Went through her exercises.'"`
 
-	Patient patientCmd `cmd:"" group:"People" help:"Add, edit, list and erase patients." example:"patient list"`
+	Patient patientCmd `cmd:"" group:"People" help:"Add, edit, list, discharge and erase patients." example:"patient list"`
 	Invite  inviteCmd  `cmd:"" group:"People" help:"Make a single-use invite." example:"invite author --label 'Your physio' --patient margaret"`
+	Invites invitesCmd `cmd:"" group:"People" help:"List and cancel invites that have not been used." example:"invites"`
 	Members membersCmd `cmd:"" group:"People" help:"List admins, authors and devices." example:"members"`
 	Grant   grantCmd   `cmd:"" group:"People" help:"Let an author publish for a patient." example:"grant 'Your physio' --patient margaret"`
 	Revoke  revokeCmd  `cmd:"" group:"People" help:"End a membership, or one grant." example:"revoke 'Kitchen speaker'"`

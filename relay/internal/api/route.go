@@ -44,6 +44,7 @@ type endpoint struct {
 	summary string
 	roles   []wire.Role // nil if no token is needed
 	status  int         // on success; zero means 200
+	maxBody int64       // in bytes; zero means wire.MaxRequestBytes
 	// action marks a write: it counts against the caller's rate, is finished even
 	// if they hang up, and goes into the audit trail under this name if refused.
 	action string
@@ -53,7 +54,7 @@ func (e endpoint) operation() huma.Operation {
 	method, path, _ := strings.Cut(e.pattern, " ")
 	op := huma.Operation{
 		OperationID: e.id, Method: method, Path: path, Summary: e.summary, DefaultStatus: cmp.Or(e.status, http.StatusOK),
-		MaxBodyBytes: wire.MaxRequestBytes, BodyReadTimeout: bodyTimeout,
+		MaxBodyBytes: cmp.Or(e.maxBody, wire.MaxRequestBytes), BodyReadTimeout: bodyTimeout,
 	}
 	if e.roles != nil {
 		op.Security, op.Description = []map[string][]string{{"bearer": {}}}, "For "+plural(e.roles)+"."

@@ -79,7 +79,9 @@ declare namespace Wire {
     needs?: Array<string>;
     patient: string;
     prev?: string;
+    replacedBy?: string;
     resolves?: Array<string>;
+    stages?: Array<Stage>;
     staleAfter?: string;
     tell?: "now" | "next" | "asked";
     text?: string;
@@ -133,14 +135,23 @@ declare namespace Wire {
     also?: Array<string>;
     audience?: string;
     confirm?: boolean;
+    dropStages?: boolean;
     endsAt?: string;
     expect?: number;
+    keepStages?: boolean;
+    replacedBy?: string;
     resolve?: boolean;
+    stages?: Array<DraftStage>;
     staleAfter?: string;
     tell?: string;
     text?: string;
     title?: string;
     topic: string;
+  }
+  interface DraftStage {
+    from: string;
+    staleAfter?: string;
+    text: string;
   }
   interface Entry {
     envelope: string;
@@ -151,6 +162,7 @@ declare namespace Wire {
     author: string;
     authorKey: string;
     jws: string;
+    set?: string;
     writtenAt: string;
   }
   interface Fault {
@@ -188,6 +200,7 @@ declare namespace Wire {
   interface HandledRequest {
     hash?: string;
     note?: string;
+    text?: string;
   }
   interface Health {
     status: "ok";
@@ -326,11 +339,13 @@ declare namespace Wire {
     claims: Claims;
     current?: Revision;
     diverged?: Array<Divergence>;
+    dropStages?: boolean;
     findings: Array<Finding>;
     listeners: Array<ListenerSpeech>;
     patient: Patient;
     sameWords: boolean;
     spoken: string;
+    stages?: Array<StageSpeech>;
     tellBeside?: "now" | "next" | "asked";
   }
   interface Problem {
@@ -342,6 +357,7 @@ declare namespace Wire {
     findings?: Array<Finding>;
     status: number;
     title: string;
+    topic?: string;
     type?: string;
   }
   interface Published {
@@ -375,8 +391,13 @@ declare namespace Wire {
     authorId: string;
     endsAt?: string;
     envelope: string;
+    firstText?: string;
     hash: string;
     prev?: string;
+    replacedBy?: string;
+    set?: string;
+    stage?: number;
+    stages?: Array<Stage>;
     stale: boolean;
     staleAfter?: string;
     state: "active" | "ended" | "withdrawn" | "";
@@ -400,6 +421,17 @@ declare namespace Wire {
     time: string;
     timezone?: string;
     unreadable?: boolean;
+  }
+  interface Stage {
+    from: string;
+    staleAfter?: string;
+    text: string;
+  }
+  interface StageSpeech {
+    from: string;
+    speech: string;
+    spoken: string;
+    text: string;
   }
   interface Telling {
     aside?: boolean;

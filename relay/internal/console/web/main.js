@@ -6,15 +6,18 @@ import { newKey } from "./jws.js";
 import { doubtPage } from "./live.js";
 import { href, redraw } from "./navigation.js";
 import { accountPage, lapsedNotices, signedOutPage } from "./pages/account.js";
+import { admitPage } from "./pages/admit.js";
 import { auditPage } from "./pages/audit.js";
 import { callbacksPage } from "./pages/callbacks.js";
 import { editPage } from "./pages/edit.js";
+import { findPage } from "./pages/find.js";
 import { historyPage } from "./pages/history.js";
 import { joinPage } from "./pages/join.js";
 import { patientsPage } from "./pages/patients.js";
 import { peoplePage } from "./pages/people.js";
 import { planPage } from "./pages/plan.js";
 import { printPage } from "./pages/print.js";
+import { protocolsPage } from "./pages/protocols.js";
 import { verifyPage } from "./pages/verify.js";
 import { worklistPage } from "./pages/worklist.js";
 import { loadSession, SIGNED_OUT } from "./session.js";
@@ -35,6 +38,8 @@ const routes = [
   [/^(#\/)?verify(\/(?<patient>[\w-]+))?$/, "Check records", verifyPage],
   [/^(#\/(worklist)?)?$/, "Worklist", worklistPage],
   [/^#\/patients$/, "Patients", patientsPage],
+  [/^#\/find$/, "Find and recall", findPage],
+  [/^#\/protocols(\/(?<name>[\w-]+))?$/, "Protocols", protocolsPage],
   [/^#\/account$/, "This browser", accountPage],
   [/^#\/audit(\/(?<patient>[\w-]+))?$/, "Audit trail", auditPage],
   [/^#\/people$/, "People and devices", peoplePage],
@@ -42,6 +47,7 @@ const routes = [
   [/^#\/patients\/(?<patient>[\w-]+)\/people$/, "Devices", peoplePage],
   [/^#\/patients\/(?<patient>[\w-]+)\/callbacks$/, "Requests for a call", callbacksPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/print$/, "Printable plan", printPage],
+  [/^#\/patients\/(?<patient>[\w-]+)\/admit$/, "Add a whole plan", admitPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/new$/, "New instruction", editPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/topics\/(?<topic>[\w-]+)$/, "History", historyPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/topics\/(?<topic>[\w-]+)\/(?<mode>edit|confirm|withdraw)$/, "Change an instruction", editPage],
@@ -62,6 +68,8 @@ function drawNav({ admin, author }, title) {
   const links = [
     ["Worklist", href()],
     ["Patients", href("patients")],
+    ["Find and recall", href("find")],
+    ["Protocols", href("protocols")],
     ...(admin ? [["People and devices", href("people")], ["Audit trail", href("audit")]] : []),
     ["Check records", href("verify")],
     ["This browser", href("account")],

@@ -1,0 +1,3 @@
+export async function admitPage() {
+  return document.createElement("div");
+}

@@ -1,0 +1,3 @@
+export async function findPage() {
+  return document.createElement("div");
+}

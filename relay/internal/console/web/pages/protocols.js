@@ -1,0 +1,3 @@
+export async function protocolsPage() {
+  return document.createElement("div");
+}
