@@ -29,7 +29,8 @@ func TestNoPagePollsAWholeList(t *testing.T) {
 	var mu sync.Mutex
 	var requests []string
 	c.meddle(func(w http.ResponseWriter, r *http.Request, relay http.Handler) {
-		if route, ok := strings.CutPrefix(r.URL.RequestURI(), "/v1/"); ok {
+		// A page also asks whether it may go on showing the patients that it names.
+		if route, ok := strings.CutPrefix(r.URL.RequestURI(), "/v1/"); ok && !strings.HasPrefix(route, "directory?id=") {
 			mu.Lock()
 			requests = append(requests, strings.TrimRight(strings.TrimSuffix(route, "page="), "?&"))
 			mu.Unlock()

@@ -5,6 +5,8 @@ import { byName } from "./format.js";
 export const root = new URL("../", import.meta.url);
 
 export const TIMEOUT_MS = 12_000;
+/** Few enough for a proxy's limit on the length of an address. */
+const IDS_AT_ONCE = 100;
 
 class Unanswered extends Error {}
 
@@ -31,6 +33,9 @@ export function patientPath(patient, ...rest) {
   return ["patients", patient, ...rest].map(encodeURIComponent).join("/");
 }
 
+/** Says when a request about a patient is turned away as if access had ended. */
+export const denials = new EventTarget();
+
 export class Client {
   /** @param {string} [token] */
   constructor(token) {
@@ -41,18 +46,20 @@ export class Client {
    * @template T
    * @param {string} method
    * @param {string} path Under /v1/.
-   * @param {object | string} [body] A string is a JWS.
+   * @param {object | string} [body] A string is a JWS, and a Blob a file.
    * @returns {Promise<T>}
    */
   async send(method, path, body) {
     const headers = new Headers(this.token ? { Authorization: `Bearer ${this.token}` } : {});
-    if (body) headers.set("Content-Type", typeof body === "string" ? "application/jose" : "application/json");
+    const [type, content] = typeof body === "string" ? ["application/jose", body]
+      : body instanceof Blob ? ["application/octet-stream", body] : ["application/json", JSON.stringify(body)];
+    if (body) headers.set("Content-Type", type);
     let response, answer;
     try {
       response = await fetch(new URL(`v1/${path}`, root), {
         method,
         headers,
-        body: typeof body === "object" ? JSON.stringify(body) : body,
+        body: content,
         cache: "no-store",
         redirect: "error",
         signal: AbortSignal.timeout(TIMEOUT_MS),
@@ -63,6 +70,7 @@ export class Client {
     }
     if (response.ok) return answer;
     if (!answer?.code) throw new Unanswered(`Something other than the relay answered (HTTP ${response.status}). Check any proxy.`);
+    if (answer.code === "not_found" && path.startsWith("patients/")) denials.dispatchEvent(new Event("denied"));
     throw new Refusal(answer);
   }
 
@@ -111,6 +119,17 @@ export class Client {
     /** @type {Wire.Patient[]} */
     const patients = await this.list("directory");
     return patients.sort(byName);
+  }
+
+  /** Those of these patients that the caller may see now. Asking leaves no trace in the audit trail. @param {string[]} ids */
+  async visible(ids) {
+    const seen = new Set();
+    for (let at = 0; at < ids.length; at += IDS_AT_ONCE) {
+      /** @type {Wire.Patient[]} */
+      const patients = await this.list("directory", { id: ids.slice(at, at + IDS_AT_ONCE).join() });
+      for (const { id } of patients) seen.add(id);
+    }
+    return seen;
   }
 
   /** @param {{patient: string} | {staff: "true"} | {id: string}} which @returns {Promise<Wire.Member[]>} */

@@ -11,7 +11,7 @@ const details = (patient) => `${born(patient)} · ID ${patient.id}`;
 /** @param {Wire.Patient} patient @param {string} to */
 export function patientLink(patient, to) {
   if (!patient.id) return h("div", { class: "name" }, "A patient whose name and ID cannot be read");
-  return h("div", {}, h("a", { class: "name", href: to }, patient.name || `Patient ${patient.id}`), hint(patient.name ? details(patient) : "Their details cannot be read."));
+  return h("div", { "data-patient": patient.id }, h("a", { class: "name", href: to }, patient.name || `Patient ${patient.id}`), hint(patient.name ? details(patient) : "Their details cannot be read."));
 }
 
 /**

@@ -60,6 +60,12 @@ export function deadline(time, timeZone) {
   return bare ? day(time, timeZone) : moment(time, timeZone);
 }
 
+/** A deadline for a text box, as the relay reads it: with its time of day, and no zone. @param {string} time @param {string} timeZone */
+export function typedDeadline(time, timeZone) {
+  const clock = new Date(time).toLocaleTimeString("en-GB", { timeZone });
+  return clock === "23:59:59" ? day(time, timeZone) : `${day(time, timeZone)} at ${clock.replace(/:00$/, "")}`;
+}
+
 /** "20 minutes". @param {string} since */
 export function lasted(since) {
   const age = now() - Date.parse(since);
@@ -74,9 +80,19 @@ export function ago(time) {
   return now() - Date.parse(time) < MINUTE ? "just now" : `${lasted(time)} ago`;
 }
 
+/** Orders text as people do: "Exercise 2" before "Exercise 10", whatever the case and accents. */
+export const natural = new Intl.Collator("en-GB", { numeric: true }).compare;
+
 /** @param {Wire.Patient} a @param {Wire.Patient} b */
 export function byName(a, b) {
-  return a.name.localeCompare(b.name) || a.id.localeCompare(b.id);
+  return natural(a.name, b.name) || natural(a.id, b.id);
+}
+
+/** @typedef {{topic: string, title?: string}} Titled */
+
+/** @param {Titled} a @param {Titled} b */
+export function byTopic(a, b) {
+  return natural(topicName(a.topic, a.title), topicName(b.topic, b.title));
 }
 
 /** @param {Wire.Patient} patient */
@@ -84,9 +100,21 @@ export function born(patient) {
   return patient.born ? `born ${day(patient.born, "UTC")}` : "date of birth not recorded";
 }
 
-/** @param {Wire.Patient} patient */
-export function nameAndBirth(patient) {
-  return `${patient.name}, ${born(patient)}`;
+/** Always with the ID: two people can share a name, and a birthday too. @param {Wire.Patient} patient */
+export function patientName(patient) {
+  return patient.name ? `${patient.name}, ${born(patient)}, ID ${patient.id}` : `Patient ${patient.id}`;
+}
+
+export const nameAndBirth = patientName;
+
+/** Who they are, then what the patient hears: "Priya Shah (Your physio)". @param {{label: string, name?: string}} member */
+export function memberName({ label, name }) {
+  return name && name !== label ? `${name} (${label})` : label;
+}
+
+/** @param {{author: string, authorName?: string}} revision */
+export function authorName({ author, authorName: name }) {
+  return memberName({ label: author, name });
 }
 
 /** @param {{label: string, listener?: string}} who */

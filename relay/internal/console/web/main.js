@@ -1,7 +1,7 @@
 // Picks the page for the address, and draws it.
+import { dropEverything, watchAccess } from "./access.js";
 import { passing, refused, root } from "./api.js";
 import { byId, h, patch } from "./dom.js";
-import { forgetDrafts } from "./drafts.js";
 import { newKey } from "./jws.js";
 import { doubtPage } from "./live.js";
 import { href, redraw } from "./navigation.js";
@@ -80,7 +80,8 @@ function drawNav({ admin, author }, title) {
 
 function missing() {
   return message("Page not found",
-    h("p", {}, "There is nothing at this address, or you have not been given access to it. An admin can grant you a patient."),
+    h("p", {}, "There is nothing at this address, or you do not have access to it. If it was open a moment ago, the patient has been erased "
+      + "or your access removed, and anything unpublished is discarded. An admin can grant you a patient."),
     actions(action("Go to your patients", href("patients"))));
 }
 
@@ -105,6 +106,8 @@ async function pageNow(signal) {
   if (obstacle) return [obstacle];
   const session = await loadSession();
   if (signal.aborted) return [];
+  const params = pattern?.exec(address)?.groups ?? {};
+  watchAccess(session, params.patient);
   drawNav(session, title);
   if (!session.admin && !session.author && page !== joinPage) return [signedOutPage(session)];
   if (page !== joinPage) {
@@ -112,7 +115,6 @@ async function pageNow(signal) {
     signal.addEventListener("abort", () => showTally());
     if (page !== worklistPage) keepTally(session.client, signal);
   }
-  const params = pattern?.exec(address)?.groups ?? {};
   return [...(page === joinPage ? [] : lapsedNotices(session)), page ? await page({ session, signal, params }) : missing()];
 }
 
@@ -155,7 +157,7 @@ addEventListener("hashchange", draw);
 addEventListener("pageshow", (event) => event.persisted && redraw());
 new BroadcastChannel(SIGNED_OUT).addEventListener("message", () => {
   leaving.abort();
-  forgetDrafts();
+  dropEverything();
   redraw();
 });
 draw();

@@ -1,6 +1,6 @@
 // Says whose plan this is, and how an instruction stands.
 import { h } from "./dom.js";
-import { born, deadline, nameAndBirth } from "./format.js";
+import { born, deadline, patientName, topicName } from "./format.js";
 import { href } from "./navigation.js";
 import { badge, hint, notice, unseen, words } from "./widgets.js";
 
@@ -18,7 +18,7 @@ export function patientBanner(patient, here) {
     ["Print", href("patients", patient.id, "print")],
     ["Check", href("verify", patient.id)],
   ];
-  return h("section", { class: "banner", "aria-label": "Patient" },
+  return h("section", { class: "banner", "aria-label": "Patient", "data-patient": patient.id },
     h("p", {}, h("bdi", { class: "name" }, patient.name), " ", h("span", { class: "born" }, born(patient)), " ",
       h("span", { class: "hint" }, `ID ${patient.id}`), " ", phoneLink(patient)),
     h("nav", { "aria-label": "This patient" }, tabs.map(([name, to]) => h("a", { href: to, "aria-current": name === here && "page" }, name))));
@@ -26,7 +26,7 @@ export function patientBanner(patient, here) {
 
 /** Stands beside a button that acts on a patient. @param {Wire.Patient} patient */
 export function forPatient(patient) {
-  return h("p", { class: "for-patient" }, "For ", h("strong", {}, nameAndBirth(patient)));
+  return h("p", { class: "for-patient", "data-patient": patient.id }, "For ", h("strong", {}, patientName(patient)));
 }
 
 /** @param {Wire.Revision} revision */
@@ -39,10 +39,14 @@ export function stateBadges(revision) {
   ];
 }
 
-/** A revision's words, marked so that ones no longer in force cannot be taken for advice. @param {Wire.Revision} revision */
-export function instruction({ unreadable, state, text }) {
+/**
+ * A revision's words, marked so that ones no longer in force cannot be taken for advice.
+ * @param {Wire.Revision} revision @param {Wire.Revision[]} [topics] The plan, for the title of a replacement.
+ */
+export function instruction({ unreadable, state, text, replacedBy }, topics = []) {
   if (unreadable) return [notice("danger", "This revision is damaged and cannot be read", h("p", {}, "Tell whoever runs the relay."))];
-  if (state === "withdrawn") return text ? [hint("Withdrawn. In the meantime:"), words(text)] : [hint("Withdrawn and not replaced.")];
+  const replaced = replacedBy && `Withdrawn, and replaced by ${topicName(replacedBy, topics.find(({ topic }) => topic === replacedBy)?.title)}.`;
+  if (state === "withdrawn") return text ? [hint(`${replaced || "Withdrawn."} In the meantime:`), words(text)] : [hint(replaced || "Withdrawn and not replaced.")];
   if (state === "ended") return [hint("This has ended and no longer applies:"), words(text, "void")];
   return [words(text)];
 }
