@@ -1,6 +1,7 @@
 // From a draft to a published revision. The rule: only a preview of exactly what the form holds can be signed.
 import { hush, play } from "./aloud.js";
 import { passing, patientPath, refused } from "./api.js";
+import { checkClaims } from "./claims.js";
 import { divergence } from "./delivery.js";
 import { h, patch } from "./dom.js";
 import { drafts } from "./drafts.js";
@@ -11,7 +12,7 @@ import { doubtPage } from "./live.js";
 import { href, redraw } from "./navigation.js";
 import { dates, forPatient, instruction } from "./patient.js";
 import { findingList, speech } from "./preview.js";
-import { checkClaims, send, settled } from "./publish.js";
+import { deliver, settled } from "./publish.js";
 import { actions, blame, button, choice, hint, notice } from "./widgets.js";
 
 /** @import { DraftForm } from "./draft-form.js" */
@@ -142,7 +143,7 @@ export function editor({ form, patient, author, verb, signal }) {
       /** @type {Wire.Preview | undefined} */
       const answer = draft && await author.client.post(patientPath(patient.id, "preview"), draft);
       if (overtaken()) return;
-      if (draft && answer) checkClaims(answer, draft, patient.id, form.base);
+      if (draft && answer) checkClaims(answer, draft, patient, form.base);
       shown = answer && { draft: JSON.stringify(draft), preview: answer };
       conflict = previewError = undefined;
       // A tick covers the wordings that were on the screen, and no others.
@@ -182,7 +183,8 @@ export function editor({ form, patient, author, verb, signal }) {
       sent ??= claims && { jws: await sign(claims, author.member.id, author.key), topic: claims.topic, tellBeside };
       if (!sent) return;
       drafts.set(address, { ...form.save(), sent });
-      const { version } = await send(author.client, patient.id, sent.jws, sent.tellBeside);
+      /** @type {Wire.Published} */
+      const { version } = await deliver(author.client, patientPath(patient.id, "revisions") + (sent.tellBeside ? `?tell=${sent.tellBeside}` : ""), sent.jws);
       drafts.delete(address);
       if (!signal.aborted) location.replace(href("patients", patient.id, "at", sent.topic, "published", String(version)));
     } catch (error) {

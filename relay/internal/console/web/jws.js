@@ -32,11 +32,22 @@ export async function sha256(text) {
   return Array.from(sum, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** @param {Wire.Claims} claims @param {string} authorId @param {CryptoKey} key */
+/**
+ * Signs the claims unchanged: by iat the relay knows which stage was in force when the author saw them.
+ * @param {Wire.Claims} claims @param {string} authorId @param {CryptoKey} key
+ */
 export async function sign(claims, authorId, key) {
-  const parts = [{ alg: "EdDSA", typ: TYPE, kid: authorId }, { ...claims, iat: Math.floor(Date.now() / 1000) }];
+  const parts = [{ alg: "EdDSA", typ: TYPE, kid: authorId }, claims];
   const signed = parts.map((part) => encode(utf8(JSON.stringify(part)))).join(".");
   return `${signed}.${encode(new Uint8Array(await crypto.subtle.sign(ED25519, key, utf8(signed))))}`;
+}
+
+/** @param {string} part */
+const parse = (part) => JSON.parse(new TextDecoder().decode(decode(part)));
+
+/** What a JWS says, with no check of who signed it. @param {string} jws @returns {Wire.Claims} */
+export function claimsOf(jws) {
+  return parse(jws.split(".")[1]);
 }
 
 /**
@@ -45,7 +56,7 @@ export async function sign(claims, authorId, key) {
  */
 export async function open(jws, publicKey) {
   const [header, payload, signature] = jws.split(".");
-  const [{ alg, typ }, claims] = [header, payload].map((part) => JSON.parse(new TextDecoder().decode(decode(part))));
+  const [{ alg, typ }, claims] = [header, payload].map(parse);
   const key = await crypto.subtle.importKey("raw", decode(publicKey), ED25519, false, ["verify"]);
   const valid = await crypto.subtle.verify(ED25519, key, decode(signature), utf8(`${header}.${payload}`));
   return valid && ["EdDSA", "Ed25519"].includes(alg) && [TYPE, `application/${TYPE}`].includes(typ) ? claims : undefined;
