@@ -28,6 +28,10 @@ type Revision struct {
 	EndsAt     time.Time       `json:"endsAt,omitzero" required:"false"`
 	Author     string          `json:"author"`
 	AuthorID   string          `json:"authorId"`
+	AuthorName string          `json:"authorName,omitempty" nameOf:"AuthorID" doc:"For staff only."`
+	Overridden bool            `json:"overridden,omitempty" doc:"The author kept wording that the checks block."`
+	Reconfirms bool            `json:"reconfirms,omitempty" doc:"It keeps the words of the version before."`
+	ReplacedAt time.Time       `json:"replacedAt,omitzero" required:"false" doc:"In a history: when the next version was written. State, stale and stage are then as they stood at that time."`
 	WrittenAt  time.Time       `json:"writtenAt"`
 	Envelope   string          `json:"envelope"`
 	Unreadable bool            `json:"unreadable,omitempty" doc:"The stored revision is damaged: only topic and version are known, and the rest may be empty."`
@@ -40,7 +44,7 @@ func Describe(r record.Revision, now time.Time) Revision {
 		Topic: r.Topic, Title: r.Title, Also: r.Also, Version: r.Version, Hash: r.Hash, Prev: r.Prev, Audience: r.Audience, Action: r.Action,
 		Text: inForce.Text, State: r.StateAt(now), Stale: r.StaleAt(now), StaleAfter: inForce.StaleAfter, EndsAt: r.EndsAt,
 		Stages: r.Stages, Stage: r.StageAt(now), ReplacedBy: r.ReplacedBy, Set: r.Set,
-		Author: r.Author, AuthorID: r.AuthorID, WrittenAt: r.WrittenAt, Envelope: r.Raw,
+		Author: r.Author, AuthorID: r.AuthorID, WrittenAt: r.WrittenAt, Envelope: r.Raw, Overridden: r.AcceptWording,
 	}
 	if d.Stage > 0 {
 		d.FirstText = r.Text

@@ -11,6 +11,8 @@ const (
 	CodeConflict       Code = "conflict"        // 409: prev is stale; see Current
 	CodeDiverged       Code = "diverged"        // 409: a device holds a lost revision; see Current and Diverged
 	CodeDropsStages    Code = "drops_stages"    // 409: the write would drop future stages; see Current
+	CodeDischarged     Code = "discharged"      // 409: the patient must be readmitted first
+	CodeStillOwed      Code = "still_owed"      // 409: the patient cannot be discharged yet; see Owed
 	CodeWording        Code = "wording"         // 422: see Findings
 	CodeRateLimited    Code = "rate_limited"    // 429
 	CodeUnavailable    Code = "unavailable"     // 503: nothing was written
@@ -27,9 +29,10 @@ type Problem struct {
 	Field  string `json:"field,omitempty" doc:"The claim, property or parameter at fault."`
 	Topic  string `json:"topic,omitempty" doc:"In a change set, the topic of the revision at fault."`
 
-	Current  *Revision    `json:"current,omitempty" doc:"The topic's current revision."`
-	Diverged []Divergence `json:"diverged,omitempty"`
-	Findings []Finding    `json:"findings,omitempty"`
+	Current  *Revision      `json:"current,omitempty" doc:"The topic's current revision."`
+	Diverged []Divergence   `json:"diverged,omitempty"`
+	Findings []Finding      `json:"findings,omitempty"`
+	Owed     []WorklistItem `json:"owed,omitempty" doc:"What stands in the way of a discharge."`
 }
 
 func (p *Problem) Error() string { return p.Detail }

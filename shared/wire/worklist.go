@@ -44,20 +44,22 @@ type WorklistRow struct {
 
 // WorklistItem is one thing to telephone about.
 type WorklistItem struct {
-	Topic   string         `json:"topic" doc:"Empty if the item is about no one topic."`
-	Title   string         `json:"title,omitempty"`
-	Reason  Reason         `json:"reason" enum:"urgent,callback,unreadable,diverged,owed,not_received,not_told,no_device"`
-	Since   time.Time      `json:"since" doc:"When the patient's wait began."`
-	DueAt   time.Time      `json:"dueAt" doc:"When it reached the worklist."`
-	Version record.Version `json:"version,omitempty"`
-	Hash    record.Hash    `json:"hash,omitempty" doc:"What handled takes."`
-	State   record.State   `json:"state,omitempty" enum:"active,ended,withdrawn" doc:"Absent if the relay cannot read the present words."`
-	Text    string         `json:"text,omitempty" doc:"The present words. Those of an instruction that has ended no longer apply."`
-	EndsAt  time.Time      `json:"endsAt,omitzero" required:"false" doc:"Their end date, which a recorded call counts as passing on."`
-	Author  string         `json:"author,omitempty"`
-	Held    []HeldWords    `json:"held,omitempty" doc:"Other words that someone may still hold."`
-	Before  string         `json:"before,omitempty" doc:"The words that the change replaced, if nobody is known to hold any. The patient may have them on paper."`
-	Detail  string         `json:"detail,omitempty" doc:"What is wrong and what to do, if a call alone does not put it right."`
+	Topic      string         `json:"topic" doc:"Empty if the item is about no one topic."`
+	Title      string         `json:"title,omitempty"`
+	Reason     Reason         `json:"reason" enum:"urgent,callback,unreadable,diverged,owed,not_received,not_told,no_device"`
+	Since      time.Time      `json:"since" doc:"When the patient's wait began."`
+	DueAt      time.Time      `json:"dueAt" doc:"When it reached the worklist."`
+	Version    record.Version `json:"version,omitempty"`
+	Hash       record.Hash    `json:"hash,omitempty" doc:"What handled takes."`
+	State      record.State   `json:"state,omitempty" enum:"active,ended,withdrawn" doc:"Absent if the relay cannot read the present words."`
+	Text       string         `json:"text,omitempty" doc:"The present words. Those of an instruction that has ended no longer apply."`
+	EndsAt     time.Time      `json:"endsAt,omitzero" required:"false" doc:"Their end date, which a recorded call counts as passing on."`
+	Author     string         `json:"author,omitempty"`
+	AuthorID   string         `json:"authorId,omitempty"`
+	AuthorName string         `json:"authorName,omitempty" nameOf:"AuthorID"`
+	Held       []HeldWords    `json:"held,omitempty" doc:"Other words that someone may still hold."`
+	Before     string         `json:"before,omitempty" doc:"The words that the change replaced, if nobody is known to hold any. The patient may have them on paper."`
+	Detail     string         `json:"detail,omitempty" doc:"What is wrong and what to do, if a call alone does not put it right."`
 	// Callback is set if that is the reason. The topic is then the last that they asked about.
 	Callback *Callback `json:"callback,omitempty" doc:"With the reason callback: who asked, about what, and the id that an answer takes."`
 }

@@ -38,6 +38,7 @@ const (
 	codeWrongPatient    wire.Code = "wrong_patient"
 	codeInviteUsed      wire.Code = "invite_used"
 	codeInviteExpired   wire.Code = "invite_expired"
+	codeInviteCancelled wire.Code = "invite_cancelled"
 	codeInviteVoid      wire.Code = "invite_void"
 	codeTooLarge        wire.Code = "too_large"
 	codeWrongMediaType  wire.Code = "wrong_media_type"
@@ -83,13 +84,16 @@ var kinds = []kind{
 	{codeNoCallback, 409, "No request for a call is waiting, so your note was not saved.", "A colleague may have answered it: see the patient's callbacks.", "id", store.ErrNoCallback},
 	{codePatientExists, 409, "A patient with this id already exists.", "Check that it is the same person, or choose another id.", "id", store.ErrPatientExists},
 	{codePatientErased, 409, "This id belonged to an erased patient, and is never used again.", "Choose another id.", "id", store.ErrPatientErased},
+	{wire.CodeDischarged, 409, "This patient has been discharged.", "An admin can readmit them, with unsayctl patient readmit or in the console.", "", store.ErrDischarged},
+	{wire.CodeStillOwed, 409, "The patient is still owed something, so they were not discharged.", "Tell them yourself and record the call, or wait until their device has, then discharge them.", "", nil},
 	{codeMemberRevoked, 409, "That member has been revoked, which cannot be undone.", "Send them a new invite.", "member", nil},
 	{codeTokenInUse, 409, "This token has already joined with another invite.", "Make a new token for this one.", "token", store.ErrTokenInUse},
 	{codeWrongRole, 409, "This invite is for another role.", "It is still unused: a device's is for unsay join, and the others are for unsayctl join or a browser.", "roles", nil},
 	{codeWrongPatient, 409, "This invite is not for a device of the same patient.", "It is still unused: join it from a home of its own.", "patient", nil},
 	{codeInviteUsed, 410, "This invite has already been used.", "Ask the sender for a new one, and tell them if it was not you who used it.", "secret", store.ErrInviteUsed},
 	{codeInviteExpired, 410, "This invite has expired.", "Ask the sender for a new one.", "secret", store.ErrInviteExpired},
-	{codeInviteVoid, 410, "This invite no longer works, because its sender has lost access or its patient was erased.", "Ask the care team for a new one.", "secret", store.ErrInviteVoid},
+	{codeInviteCancelled, 410, "This invite was cancelled.", "Ask the sender for a new one.", "secret", store.ErrInviteCancelled},
+	{codeInviteVoid, 410, "This invite no longer works, because its sender has lost access or its patient was discharged or erased.", "Ask the care team for a new one.", "secret", store.ErrInviteVoid},
 	{codeTooLarge, 413, "The request is over its limit: 64 KiB, or 32 KiB for a revision, 1 MiB for a change set and 5 MiB for a table.", "Shorten it, or split it.", "", nil},
 	{codeWrongMediaType, 415, "The body is not marked as JSON.", "Send it with Content-Type: application/json.", "", nil},
 	{codeInvalid, 422, "A field is not valid.", "Correct it and try again.", "", nil},

@@ -27,9 +27,13 @@ declare namespace Wire {
     action: string;
     actor?: string;
     at: string;
+    by?: Who;
+    invite?: string;
     member?: string;
     patient?: string;
+    patientName?: string;
     refused?: string;
+    subject?: Who;
     topic?: string;
     version?: number;
   }
@@ -216,14 +220,30 @@ declare namespace Wire {
   }
   interface Invitation {
     expiresAt: string;
+    id?: string;
     qr?: string;
     url: string;
+  }
+  interface InviteCancel {
+    id?: string;
+    secret?: string;
+  }
+  interface InviteLook {
+    secret: string;
+  }
+  interface InviteOffer {
+    expiresAt: string;
+    label: string;
+    name?: string;
+    role: "admin" | "author" | "device";
   }
   interface InviteRequest {
     expiresIn?: number;
     for?: "patient" | "carer";
     internal?: boolean;
     label: string;
+    name?: string;
+    own?: boolean;
     patients?: Array<string>;
     qr?: boolean;
     role: "admin" | "author" | "device";
@@ -262,8 +282,11 @@ declare namespace Wire {
     for?: "patient" | "carer";
     id: string;
     internal?: boolean;
+    invitedBy?: string;
     joinedAt: string;
     label: string;
+    name?: string;
+    owner?: string;
     patients: Array<string>;
     publicKey?: string;
     revokedAt?: string;
@@ -271,9 +294,26 @@ declare namespace Wire {
     unreadable?: boolean;
   }
   interface MemberChange {
-    action: "grant" | "revoke";
+    action: "grant" | "revoke" | "rename" | "own";
+    like?: string;
     member: string;
+    name?: string;
     patient?: string;
+    token?: string;
+  }
+  interface OpenInvite {
+    createdAt: string;
+    expiresAt: string;
+    for?: "patient" | "carer";
+    id: string;
+    internal?: boolean;
+    invitedBy: string;
+    inviter: Who;
+    label: string;
+    name?: string;
+    own?: boolean;
+    patients: Array<string>;
+    role: "admin" | "author" | "device";
   }
   interface PageAuditEvent {
     items: Array<AuditEvent>;
@@ -305,6 +345,7 @@ declare namespace Wire {
   }
   interface Patient {
     born?: string;
+    dischargedAt?: string;
     id: string;
     name: string;
     phone?: string;
@@ -319,6 +360,7 @@ declare namespace Wire {
   interface PatientSummary {
     born?: string;
     devices: number;
+    dischargedAt?: string;
     id: string;
     name: string;
     overdue: number;
@@ -355,6 +397,7 @@ declare namespace Wire {
     diverged?: Array<Divergence>;
     field?: string;
     findings?: Array<Finding>;
+    owed?: Array<WorklistItem>;
     status: number;
     title: string;
     topic?: string;
@@ -383,17 +426,30 @@ declare namespace Wire {
     topic: string;
     version: number;
   }
+  interface Review {
+    devices: Array<Member>;
+    lastAdmin?: boolean;
+    likelyOwn?: Array<string>;
+    member: Member;
+    own: Array<Member>;
+    spares: Array<OpenInvite>;
+    staff: Array<Member>;
+  }
   interface Revision {
     action: "set" | "withdraw" | "";
     also?: Array<string>;
     audience: "user" | "assistant" | "";
     author: string;
     authorId: string;
+    authorName?: string;
     endsAt?: string;
     envelope: string;
     firstText?: string;
     hash: string;
+    overridden?: boolean;
     prev?: string;
+    reconfirms?: boolean;
+    replacedAt?: string;
     replacedBy?: string;
     set?: string;
     stage?: number;
@@ -412,8 +468,11 @@ declare namespace Wire {
     for?: "patient" | "carer";
     id: string;
     internal?: boolean;
+    invitedBy?: string;
     joinedAt: string;
     label: string;
+    name?: string;
+    owner?: string;
     patients: Array<string>;
     publicKey?: string;
     revokedAt?: string;
@@ -461,6 +520,11 @@ declare namespace Wire {
     revisions: number;
     topics: number;
   }
+  interface Who {
+    label?: string;
+    name?: string;
+    role: "admin" | "author" | "device";
+  }
   interface Worklist {
     incomplete?: boolean;
     items: Array<WorklistRow>;
@@ -471,6 +535,8 @@ declare namespace Wire {
   }
   interface WorklistItem {
     author?: string;
+    authorId?: string;
+    authorName?: string;
     before?: string;
     callback?: Callback;
     detail?: string;
