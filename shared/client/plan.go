@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -18,12 +19,41 @@ func (c *Client) Publish(ctx context.Context, patient, jws string) (wire.Publish
 
 // PublishBeside is Publish with a preview's TellBeside, which may be empty.
 func (c *Client) PublishBeside(ctx context.Context, patient, jws string, tell record.Tell) (wire.Published, error) {
-	path := patientPath(patient, "revisions")
-	if tell != "" {
-		path += "?tell=" + url.QueryEscape(string(tell))
+	return c.PublishWith(ctx, patient, jws, PublishOptions{Tell: tell})
+}
+
+// PublishOptions are what a preview may ask to be sent beside a revision.
+type PublishOptions struct {
+	// Tell is the preview's TellBeside.
+	Tell record.Tell
+	// DropStages means that the topic's future stages are meant to go.
+	DropStages bool
+}
+
+// PublishWith is Publish with options.
+func (c *Client) PublishWith(ctx context.Context, patient, jws string, options PublishOptions) (wire.Published, error) {
+	path, query := patientPath(patient, "revisions"), url.Values{}
+	if options.Tell != "" {
+		query.Set("tell", string(options.Tell))
+	}
+	if options.DropStages {
+		query.Set("dropStages", "true")
+	}
+	if len(query) > 0 {
+		path += "?" + query.Encode()
 	}
 	var out wire.Published
 	_, err := c.send(ctx, http.MethodPost, path, "application/jose", []byte(jws), &out)
+	return out, err
+}
+
+// PublishSet posts signed revisions, which are stored all or none. When the outcome
+// is not known, send the same set again: it is stored once.
+func (c *Client) PublishSet(ctx context.Context, patient string, set wire.ChangeSet) (wire.PublishedSet, error) {
+	body, _ := json.Marshal(set) // strings cannot fail
+	var out wire.PublishedSet
+	header, err := c.send(ctx, http.MethodPost, patientPath(patient, "changesets"), "application/json", body, &out)
+	out.Replayed = header.Get(wire.ReplayedHeader) != ""
 	return out, err
 }
 

@@ -19,7 +19,9 @@ type ChangeSet struct {
 type PublishedSet struct {
 	Revisions []PublishedTopic `json:"revisions" doc:"In the order sent."`
 	Cursor    Cursor           `json:"cursor"`
-	Replayed  bool             `json:"replayed,omitempty" doc:"An earlier request had stored it."`
+	// Replayed means that an earlier request had stored it. It travels as ReplayedHeader,
+	// so that the body is the first answer.
+	Replayed bool `json:"-"`
 }
 
 // PublishedTopic is one revision of a stored set.
@@ -57,4 +59,7 @@ type SetSkip struct {
 	Topic  string `json:"topic"`
 	Lines  []int  `json:"lines"`
 	Reason string `json:"reason" enum:"same,protocol" doc:"It is as the rows say, or a protocol leaves it alone."`
+
+	Current  *Revision `json:"current,omitempty" doc:"The topic as it stays."`
+	Findings []Finding `json:"findings,omitempty" doc:"What the rows may have been meant to change, and do not."`
 }

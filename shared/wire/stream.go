@@ -9,12 +9,13 @@
 //     is the Cursor of the one before, and the last carries the sync's ID. If
 //     the cursor is not a point of this log, the first page has Reset set and
 //     the pages hold the whole log. Nothing else comes between the pages.
-//  3. The relay pushes each later revision in a changes frame with no ID.
+//  3. The relay pushes each later revision in a changes frame with no ID. A change
+//     set may take several, all but the last with More set.
 //  4. Every 5 s it sends a heartbeat with the head, freshly read from the store.
 //     It sends none while it cannot read the store.
-//  5. The device applies changes only if From is its own cursor. Whenever its
-//     cursor and the relay's disagree, or it must know that it is up to date,
-//     it sends a sync.
+//  5. The device applies changes only if From is its own cursor, and pages with
+//     More only together with the last. Whenever its cursor and the relay's
+//     disagree, or it must know that it is up to date, it sends a sync.
 //  6. The device sends receipts, and the relay acks once they are stored.
 //  7. A device that has the feature tellings sends a ledger with each present
 //     receipt. The relay sends its own with the last pages of a sync's answer, if

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -26,6 +27,7 @@ func (a *API) addPublishRoute() {
 	op.Parameters = []*huma.Param{
 		{Name: "id", In: "path", Required: true, Description: "The patient's id.", Schema: text},
 		{Name: "tell", In: "query", Description: "The preview's tellBeside, if it has one. It decides when the change is overdue, and no device sees it.", Schema: text},
+		{Name: "dropStages", In: "query", Description: "The topic's future stages are meant to go, unless the revision has them.", Schema: &huma.Schema{Type: huma.TypeBoolean}},
 	}
 	op.RequestBody = &huma.RequestBody{
 		Required: true, Content: map[string]*huma.MediaType{"application/jose": {Schema: text}},
@@ -38,37 +40,40 @@ func (a *API) addPublishRoute() {
 		Content:     a.content("application/json", wire.Published{}),
 		Headers:     map[string]*huma.Param{wire.ReplayedHeader: {Description: "Only if it was stored before: the topic's version now.", Schema: text}},
 	}}
-	a.rawRoute(e, op, a.publish)
+	a.rawRoute(e, op, a.signedWrite(a.publish))
 }
 
-func (a *API) publish(w http.ResponseWriter, c *caller) error {
-	ctx, patient := c.request.Context(), c.request.PathValue("id")
-	if record.ValidID(patient) {
-		c.event.Patient = patient
-	}
-	if err := a.recogniseAuthor(ctx, c); err != nil {
+// signedWrite admits an author's write with no read of the store.
+func (a *API) signedWrite(write func(ctx context.Context, w http.ResponseWriter, c *caller, patient string) error) func(http.ResponseWriter, *caller) error {
+	return func(w http.ResponseWriter, c *caller) error {
+		ctx, patient := c.request.Context(), c.request.PathValue("id")
+		if record.ValidID(patient) {
+			c.event.Patient = patient
+		}
+		if err := a.recogniseAuthor(ctx, c); err != nil {
+			return err
+		}
+		if err := a.countWrite(c); err != nil {
+			return err
+		}
+		turn, err := a.takeTurn(ctx, c)
+		if err != nil {
+			return err
+		}
+		defer turn.End()
+		err = write(turn.Meter(ctx), w, c, patient)
+		if err == nil || problemFor(err).Status >= http.StatusInternalServerError {
+			return err
+		}
+		// The author came from a cache. If they have no business here, that is all they are told.
+		if err := a.authenticate(ctx, c, authors); err != nil {
+			return err
+		}
+		if _, err := a.patient(ctx, c, patient); err != nil {
+			return err
+		}
 		return err
 	}
-	if err := a.countWrite(c); err != nil {
-		return err
-	}
-	turn, err := a.takeTurn(ctx, c)
-	if err != nil {
-		return err
-	}
-	defer turn.End()
-	err = a.append(turn.Meter(ctx), w, c, patient)
-	if err == nil || problemFor(err).Status >= http.StatusInternalServerError {
-		return err
-	}
-	// The author came from a cache. If they have no business here, that is all they are told.
-	if err := a.authenticate(ctx, c, authors); err != nil {
-		return err
-	}
-	if _, err := a.patient(ctx, c, patient); err != nil {
-		return err
-	}
-	return err
 }
 
 func (a *API) recogniseAuthor(ctx context.Context, c *caller) error {
@@ -84,56 +89,74 @@ func (a *API) recogniseAuthor(ctx context.Context, c *caller) error {
 	return err
 }
 
-func (a *API) append(ctx context.Context, w http.ResponseWriter, c *caller, patient string) error {
-	signed, err := readRevision(w, c, patient)
+func (a *API) publish(ctx context.Context, w http.ResponseWriter, c *caller, patient string) error {
+	body, err := readSigned(w, c, wire.MaxRequestBytes)
 	if err != nil {
 		return err
 	}
-	beside, err := tellBeside(c.request, signed.Claims)
+	var write store.Write
+	if write.Signed, err = c.verify(string(body), patient); err != nil {
+		return err
+	}
+	if c.request.URL.RawQuery != "" {
+		query := c.request.URL.Query()
+		write.Beside = record.Tell(query.Get("tell"))
+		if err := checkBeside(write); err != nil {
+			return err
+		}
+		if write.DropStages, err = strconv.ParseBool(cmp.Or(query.Get("dropStages"), "false")); err != nil {
+			return invalid("dropStages", "must be true or false")
+		}
+	}
+	published, replayedAt, err := a.Care.Publish(ctx, c.Member, []store.Write{write}, false)
 	if err != nil {
 		return err
 	}
-	published, replayedAt, err := a.Care.Publish(ctx, c.Member, signed, beside)
-	if err != nil {
-		return err
-	}
-	if replayedAt != 0 {
-		w.Header().Set(wire.ReplayedHeader, strconv.Itoa(int(replayedAt)))
-	}
-	writeJSON(w, http.StatusCreated, "application/json", published)
+	writeStored(w, published[0], replayedAt)
 	return nil
 }
 
-// tellBeside returns the tell that came beside a write, if any did.
-func tellBeside(r *http.Request, claims record.Claims) (record.Tell, error) {
-	if r.URL.RawQuery == "" {
-		return "", nil
+func writeStored(w http.ResponseWriter, body any, replayedAt []record.Version) {
+	if len(replayedAt) > 0 {
+		var versions []string
+		for _, version := range replayedAt {
+			versions = append(versions, strconv.Itoa(int(version)))
+		}
+		w.Header().Set(wire.ReplayedHeader, strings.Join(versions, ","))
 	}
-	tell := record.Tell(r.URL.Query().Get("tell"))
-	if err := tell.Check(claims.Audience); err != nil {
-		return "", refuse(codeInvalidRevision, "tell", err.Error()+".")
-	}
-	if tell != "" && claims.Tell != "" && tell != claims.Tell {
-		return "", refuse(codeInvalidRevision, "tell", "The query's tell is not the one that was signed; send only one.")
-	}
-	return tell, nil
+	writeJSON(w, http.StatusCreated, "application/json", body)
 }
 
-// readRevision returns a revision that the caller has signed for this patient.
-func readRevision(w http.ResponseWriter, c *caller, patient string) (record.Signed, error) {
+// checkBeside checks the tell that came beside a write, if any did.
+func checkBeside(w store.Write) error {
+	if err := w.Beside.Check(w.Audience); err != nil {
+		return refuse(codeInvalidRevision, "tell", err.Error()+".")
+	}
+	if w.Beside != "" && w.Tell != "" && w.Beside != w.Tell {
+		return refuse(codeInvalidRevision, "tell", "The tell beside the revision is not the one that was signed; send only one.")
+	}
+	return nil
+}
+
+// readSigned returns the body of a signed write.
+func readSigned(w http.ResponseWriter, c *caller, limit int64) ([]byte, error) {
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, c.request.Body, wire.MaxRequestBytes))
+	body, err := io.ReadAll(http.MaxBytesReader(w, c.request.Body, limit))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return record.Signed{}, refuse(codeTooLarge, "", "")
+		return nil, refuse(codeTooLarge, "", "")
 	} else if errors.Is(err, os.ErrDeadlineExceeded) {
-		return record.Signed{}, refuse(codeTimeout, "", "")
+		return nil, refuse(codeTimeout, "", "")
 	} else if err != nil {
-		return record.Signed{}, refuse(codeMalformed, "", "The request's body was cut short.")
+		return nil, refuse(codeMalformed, "", "The request's body was cut short.")
 	}
 	_ = control.SetReadDeadline(time.Time{})
+	return body, nil
+}
 
-	signed, err := record.Parse(strings.TrimSpace(string(body)))
+// verify returns a revision that the caller has signed for this patient.
+func (c *caller) verify(jws, patient string) (record.Signed, error) {
+	signed, err := record.Parse(strings.TrimSpace(jws))
 	if field, ok := errors.AsType[*record.FieldError](err); ok {
 		code := codeInvalidRevision
 		if field.Field == "audience" {

@@ -9,6 +9,7 @@ import (
 	"github.com/unsay/unsay/relay/internal/care"
 	"github.com/unsay/unsay/relay/internal/share"
 	"github.com/unsay/unsay/relay/internal/store"
+	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -20,6 +21,14 @@ func detailedProblem(err error) (p *wire.Problem) {
 	} else if e, ok := errors.AsType[*store.DivergedError](err); ok {
 		p = refuse(wire.CodeDiverged, "", "")
 		p.Current, p.Diverged = e.Current.DescribeIfAny(time.Now()), e.Diverged
+	} else if e, ok := errors.AsType[*store.DropsStagesError](err); ok {
+		p = refuse(wire.CodeDropsStages, "", fmt.Sprintf("This would drop or reword %d of the topic's later stages.", len(e.Dropped)))
+		p.Current = e.Current.DescribeIfAny(time.Now())
+	} else if e, ok := errors.AsType[*store.StageStartedError](err); ok {
+		p = refuse(wire.CodeConflict, "iat", "A stage has started since this was signed, and the patient may have been told its words.")
+		p.Current = e.Current.DescribeIfAny(time.Now())
+	} else if errors.Is(err, store.ErrNoReplacement) {
+		p = refuse(codeInvalidRevision, "replacedBy", "replacedBy must name a spoken instruction that is in force, or that the same change set brings in.")
 	} else if e, ok := errors.AsType[*care.PassedOnError](err); ok {
 		p = conflictProblem(e.Current)
 		p.Field, p.Detail = "hash", "The words have changed since the ones that you passed on. Tell the patient the current words, then record that."
@@ -30,6 +39,9 @@ func detailedProblem(err error) (p *wire.Problem) {
 		p.Findings = e.Findings
 	} else if e, ok := errors.AsType[*care.TooOldError](err); ok {
 		p = refuse(codeDeviceTooOld, e.Field, fmt.Sprintf("The Unsay on %s is too old to read this revision's %s.", strings.Join(e.Devices, " and "), e.Field))
+		if e.Field == record.ClaimStages { // which no preview can leave out
+			p.Detail = fmt.Sprintf("The Unsay on %s is too old to follow stages. Upgrade and restart Unsay there, or publish each wording on its day.", strings.Join(e.Devices, " and "))
+		}
 	} else if errors.Is(err, share.ErrSpent) {
 		p = refuse(wire.CodeRateLimited, "", "You are asking for more at once than one member's share of this relay. Ask for one thing at a time.")
 	} else if errors.Is(err, care.ErrTooLarge) {

@@ -1,7 +1,6 @@
 package care
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,6 +35,11 @@ var additions = []addition{
 		field: "also", feature: wire.FeatureAlso, in: func(s record.Signed) bool { return len(s.Also) > 0 },
 		leaveOut: func(c *record.Claims) { c.Also = nil }, without: "the topic is found by its own name and words alone",
 	},
+	{
+		field: "replacedBy", feature: wire.FeatureReplacedBy, in: func(s record.Signed) bool { return s.ReplacedBy != "" },
+		leaveOut: func(c *record.Claims) { c.ReplacedBy = "" }, without: "the patient will hear that this is withdrawn, but not what takes its place: say that in its words, or telephone",
+	},
+	{field: "stages", feature: wire.FeatureStages, in: func(s record.Signed) bool { return len(s.Stages) > 0 }},
 	{field: "needs", feature: wire.FeatureNeeds, in: func(s record.Signed) bool { return len(s.Needs) > 0 }},
 	{field: "alg", feature: wire.FeatureEd25519, in: func(s record.Signed) bool { return s.AlgEd25519 }},
 	{field: "typ", feature: wire.FeatureMediaType, in: func(s record.Signed) bool { return s.TypApplication }},
@@ -68,19 +72,19 @@ type TooOldError struct {
 
 func (e *TooOldError) Error() string { return "a device is too old to read " + e.Field }
 
-// tooOldFor returns the reason that a live device could not read s, if there is one.
-// A revision that asks for nothing new costs no read.
-func (s *Service) tooOldFor(ctx context.Context, signed record.Signed) (objection, err error) {
-	if !slices.ContainsFunc(additions, func(a addition) bool { return a.in(signed) }) {
-		return nil, nil
-	}
-	devices, err := s.Store.Devices(ctx, signed.Patient)
+// asksForMore reports whether s has anything that the first release cannot read.
+func asksForMore(s record.Signed) bool {
+	return slices.ContainsFunc(additions, func(a addition) bool { return a.in(s) })
+}
+
+// tooOldAmong returns a *TooOldError if one of the devices could not read s.
+func tooOldAmong(devices []store.Member, s record.Signed) error {
 	for _, a := range additions {
-		if names := a.defeated(devices, signed); len(names) > 0 {
-			return &TooOldError{a.field, names}, nil
+		if names := a.defeated(devices, s); len(names) > 0 {
+			return &TooOldError{a.field, names}
 		}
 	}
-	return nil, err
+	return nil
 }
 
 // leaveOutUnreadable takes from claims what a device could not read, with a warning

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/unsay/unsay/relay/internal/draft"
@@ -33,61 +34,86 @@ type WordingError struct {
 
 func (*WordingError) Error() string { return "the wording could be misread or misheard" }
 
-// Publish stores a revision whose signature the caller has verified. The store checks
-// the author's grant. If the JWS was stored before, it gets its first answer, and
-// replayedAt is the topic's version now. beside is a tell that its claims had to leave out.
-func (s *Service) Publish(ctx context.Context, author store.Member, signed record.Signed, beside record.Tell) (out wire.Published, replayedAt record.Version, err error) {
-	findings, err := s.findings(ctx, author, signed.Claims)
+// Publish stores one patient's revisions, all or none, as store.AppendAll does. If they were
+// stored before, they get their first answer, and replayedAt has each topic's version now.
+func (s *Service) Publish(ctx context.Context, author store.Member, writes []store.Write, asSet bool) (out []wire.Published, replayedAt []record.Version, err error) {
+	findings, err := s.findings(ctx, author, writes)
 	if err != nil {
-		return out, 0, err
+		return nil, nil, err
 	}
-	unreadable, err := s.tooOldFor(ctx, signed)
-	if err != nil {
-		return out, 0, err
+	var devices []store.Member
+	if slices.ContainsFunc(writes, func(w store.Write) bool { return asksForMore(w.Signed) }) {
+		if devices, err = s.Store.Devices(ctx, writes[0].Patient); err != nil {
+			return nil, nil, err
+		}
 	}
-	var tooLarge error
-	if len(signed.JWS) > maxRevisionBytes {
-		tooLarge = ErrTooLarge
+	for i, w := range writes {
+		if writes[i].Objection = ErrTooLarge; len(w.JWS) <= maxRevisionBytes {
+			writes[i].Objection = cmp.Or(objection(w.Claims, findings[i]), tooOldAmong(devices, w.Signed))
+		}
 	}
-	stored, err := s.Store.AppendBeside(ctx, author, signed, beside, cmp.Or(tooLarge, objection(signed.Claims, findings), unreadable))
-	if err != nil {
-		return out, 0, err
+	stored, err := s.Store.AppendAll(ctx, author, writes, asSet)
+	for i, r := range stored {
+		out = append(out, wire.Published{Version: writes[i].Version, Hash: r.Hash, WrittenAt: r.WrittenAt, Cursor: r.Cursor, Warnings: findings[i]})
+		if r.Replayed {
+			replayedAt = append(replayedAt, r.Head)
+		}
 	}
-	if stored.Replayed {
-		replayedAt = stored.Head
-	}
-	return wire.Published{Version: signed.Version, Hash: stored.Hash, WrittenAt: stored.WrittenAt, Cursor: stored.Cursor, Warnings: findings}, replayedAt, nil
+	return out, replayedAt, err
 }
 
-// findings runs the preview's checks on signed claims. An ordinary change needs no read for it.
-func (s *Service) findings(ctx context.Context, author store.Member, c record.Claims) ([]wire.Finding, error) {
-	base := draft.Base{Patient: c.Patient, Topic: c.Topic, Now: time.Now(), Zone: time.UTC}
-	found := draft.Wording(c, record.Claims{})
-	if _, blocked := draft.Blocking(found, false); c.Version > 1 && (blocked || c.Title != "" || len(c.Also) > 0) {
-		// The revision before, and not the head, so that a retry gets the same answer.
-		before, err := s.Store.Revisions(ctx, c.Patient, c.Topic, c.Version-1)
-		if err == nil && len(before) > 0 {
-			base.Current = before[0].Revision
-			found = draft.Wording(c, base.Current.Claims)
-		} else if ignoreMissing(err) != nil {
-			return nil, err
+// findings runs the preview's checks on each write. An ordinary change needs no read for it.
+func (s *Service) findings(ctx context.Context, author store.Member, writes []store.Write) ([][]wire.Finding, error) {
+	base := draft.Base{Patient: writes[0].Patient, Now: time.Now()}
+	out, named := make([][]wire.Finding, len(writes)), false
+	for i, w := range writes {
+		c := w.Claims
+		base.Topic, base.Current = c.Topic, record.Revision{}
+		found := draft.Wording(c, record.Claims{})
+		if _, blocked := draft.Blocking(found, false); c.Version > 1 && (blocked || c.Title != "" || len(c.Also) > 0) {
+			// The revision before, and not the head, so that a retry gets the same answer.
+			before, err := s.Store.Revisions(ctx, c.Patient, c.Topic, c.Version-1)
+			if err == nil && len(before) > 0 {
+				base.Current = before[0].Revision
+				found = draft.Wording(c, base.Current.Claims)
+			} else if ignoreMissing(err) != nil {
+				return nil, err
+			}
+		}
+		if !named && draft.Names(c, base.Current.Claims) {
+			named = true
+			if err := s.addTopicsAfter(ctx, &base, writes); err != nil {
+				return nil, err
+			}
+		}
+		if base.Zone == nil && (c.StateAt(base.Now) == record.Ended || c.StaleAt(base.Now) || len(c.Stages) > 0) {
+			patient, err := s.Store.Authorize(ctx, author, c.Patient)
+			if err != nil {
+				return nil, err
+			}
+			if base.Zone, err = time.LoadLocation(patient.Timezone); err != nil {
+				return nil, err
+			}
+		}
+		zoned := base
+		zoned.Zone = cmp.Or(base.Zone, time.UTC)
+		out[i] = append(found, draft.Warnings(c, zoned)...)
+	}
+	return out, nil
+}
+
+// addTopicsAfter adds the topics that will be in force once the writes are stored.
+func (s *Service) addTopicsAfter(ctx context.Context, base *draft.Base, writes []store.Write) error {
+	if err := s.addTopicsBeside(ctx, base); ignoreMissing(err) != nil {
+		return err
+	}
+	for _, w := range writes {
+		base.Others = slices.DeleteFunc(base.Others, func(topic string) bool { return topic == w.Topic })
+		if w.StateAt(base.Now) == record.Active {
+			base.Others, base.Titles[w.Topic], base.Also[w.Topic] = append(base.Others, w.Topic), w.Title, w.Also
 		}
 	}
-	if draft.Names(c, base.Current.Claims) {
-		if err := s.addTopicsBeside(ctx, &base); ignoreMissing(err) != nil {
-			return nil, err
-		}
-	}
-	if c.StateAt(base.Now) == record.Ended || c.StaleAt(base.Now) {
-		patient, err := s.Store.Authorize(ctx, author, c.Patient)
-		if err != nil {
-			return nil, err
-		}
-		if base.Zone, err = time.LoadLocation(patient.Timezone); err != nil {
-			return nil, err
-		}
-	}
-	return append(found, draft.Warnings(c, base)...), nil
+	return nil
 }
 
 // ignoreMissing leaves it to the write to refuse, once it knows that the author may be told why.

@@ -66,6 +66,11 @@ declare namespace Wire {
   interface CallbackRequest {
     topic?: string;
   }
+  interface ChangeSet {
+    dropStages?: Array<string>;
+    revisions: Array<string>;
+    tell?: Record<string, string>;
+  }
   interface Changes {
     cursor?: string;
     from?: string;
@@ -406,6 +411,18 @@ declare namespace Wire {
   interface Published {
     cursor: string;
     hash: string;
+    version: number;
+    warnings: Array<Finding>;
+    writtenAt: string;
+  }
+  interface PublishedSet {
+    cursor: string;
+    revisions: Array<PublishedTopic>;
+  }
+  interface PublishedTopic {
+    cursor: string;
+    hash: string;
+    topic: string;
     version: number;
     warnings: Array<Finding>;
     writtenAt: string;

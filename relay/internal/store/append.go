@@ -2,9 +2,11 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,203 +22,267 @@ var appendSource string
 
 var appendScript = &backend.Script{Name: "append", Source: appendSource}
 
-// ConflictError means that prev is not the topic's current revision.
-type ConflictError struct {
-	Current Revision // version 0 if the topic has none
-}
+// divergedName is the name of a topic on which the script found a divergence.
+type divergedName string
 
-func (*ConflictError) Error() string { return "prev is not the current revision" }
-
-// DivergedError means that devices hold lost revisions which resolves does not name.
-type DivergedError struct {
-	Current  Revision // version 0 if the topic has none
-	Diverged []wire.Divergence
-}
-
-func (*DivergedError) Error() string { return "a device holds a revision that the relay has lost" }
-
-var errDiverged = errors.New("diverged")
+func (divergedName) Error() string { return "diverged" }
 
 // Appended is where a revision was stored.
 type Appended struct {
 	Hash      record.Hash
 	WrittenAt time.Time
-	Cursor    wire.Cursor
+	Cursor    wire.Cursor    // after all that was stored with it
 	Replayed  bool           // this JWS had been stored before
 	Head      record.Version // the topic's version now
 }
 
-// predecessor is what the next revision needs to know of a topic's head.
-type predecessor struct {
-	claims     record.Claims
-	hash       record.Hash
-	writtenAt  time.Time
-	introduced record.Version
+// appending is some writes on their way in: one patient's, each of another topic.
+type appending struct {
+	*Store
+	p      space
+	author Member
+	writes []Write
+	names  []string // of their topics
+	set    string
 }
 
-func (r Revision) predecessor() predecessor {
-	return predecessor{r.Claims, r.Hash, r.WrittenAt, r.Introduced}
-}
-
-func (p predecessor) admits(c record.Claims) error {
-	switch {
-	case c.Prev != p.hash:
-		return &ConflictError{}
-	case c.Version != p.claims.Version+1:
-		return ErrWrongVersion
-	case p.claims.Audience != "" && c.Audience != p.claims.Audience:
-		return ErrAudienceFixed
-	}
-	return nil
-}
-
-// next wraps signed as the revision that follows p.
-func (p predecessor) next(author Member, signed record.Signed) Revision {
-	at := time.Now().UTC().Truncate(time.Microsecond)
-	if !at.After(p.writtenAt) {
-		at = p.writtenAt.Add(time.Microsecond)
-	}
-	raw := record.Envelope{JWS: signed.JWS, WrittenAt: at, Author: author.Label, AuthorKey: author.PublicKey}.Encode()
-	r := Revision{Introduced: signed.Version, Revision: record.Revision{
-		Signed: signed, WrittenAt: at, Author: author.Label, AuthorKey: author.PublicKey, Hash: record.HashOf(raw), Raw: raw,
-	}}
-	if p.introduced != 0 && speech.Reconfirms(p.claims, signed.Claims, at) {
-		r.Introduced = p.introduced
-	}
-	return r
-}
-
-// Append stores a revision whose signature the caller has verified, in one round
-// trip when all is well. The author's grant is checked as it is stored, so the
-// author may come from a cache.
-//
-// A JWS that is already stored gets its first answer. Otherwise objection, if it
-// is not nil, is returned: it is the caller's reason to refuse a new revision.
+// Append is AppendAll for a revision on its own.
 func (s *Store) Append(ctx context.Context, author Member, signed record.Signed, objection error) (Appended, error) {
-	return s.AppendBeside(ctx, author, signed, "", objection)
+	out, err := s.AppendAll(ctx, author, []Write{{Signed: signed, Objection: objection}}, false)
+	if err != nil {
+		return Appended{}, err
+	}
+	return out[0], nil
 }
 
-// AppendBeside is Append with a tell that had to be left out of the claims.
-func (s *Store) AppendBeside(ctx context.Context, author Member, signed record.Signed, beside record.Tell, objection error) (Appended, error) {
-	p := s.space(signed.Patient)
-	name := s.topicName(p, signed.Topic)
-	var guess predecessor
-	if signed.Version > 1 {
-		guess, _ = s.heads.Get(name)
+// AppendAll stores all of the writes or none, in one round trip when all is well. They
+// are one patient's, each of another topic, and wire.MaxSetRevisions at most. The
+// author's grant is checked as they are stored, so the author may come from a cache.
+//
+// If every JWS is stored already, they get their first answer. A refusal that is
+// about one of them is a *TopicError.
+//
+// Even a set of one is marked as a set. Otherwise a device that found a mark on a lone
+// revision would know that an internal note had come with it.
+func (s *Store) AppendAll(ctx context.Context, author Member, writes []Write, asSet bool) (out []Appended, err error) {
+	a := appending{Store: s, p: s.space(writes[0].Patient), author: author, writes: writes, names: make([]string, len(writes))}
+	if asSet {
+		a.set = rand.Text()
 	}
-	if objection == nil && guess.admits(signed.Claims) == nil && !reinstates(guess.claims, signed.Claims) {
-		out, err := s.write(ctx, p, name, author, guess.next(author, signed), beside, MaxTopics)
-		if !errors.Is(err, errMoved) && !errors.Is(err, errDiverged) {
+	now, guesses, likely := time.Now(), make([]Revision, len(writes)), true
+	for i, w := range writes {
+		if a.names[i] = s.topicName(a.p, w.Topic); w.Version > 1 {
+			guesses[i], _ = s.heads.Get(a.names[i])
+		}
+		likely = likely && guesses[i].admits(w, now) == nil && !reinstates(guesses[i].Claims, w.Claims) && w.ReplacedBy == ""
+	}
+	if likely {
+		out, err = a.write(ctx, guesses, a.wrap(guesses, now), MaxTopics, nil)
+		if _, diverged := errors.AsType[divergedName](err); !diverged && !errors.Is(err, errMoved) {
 			return out, err
 		}
 	}
-	var out Appended
-	err := retry(func() (err error) {
-		out, err = s.appendAfterReading(ctx, p, name, author, signed, beside, objection)
+	err = retry(func() (err error) {
+		out, err = a.afterReading(ctx)
 		return err
 	})
 	return out, err
 }
 
-func (s *Store) appendAfterReading(ctx context.Context, p space, name string, author Member, signed record.Signed, beside record.Tell, objection error) (Appended, error) {
-	if _, err := s.Authorize(ctx, author, signed.Patient); err != nil {
-		return Appended{}, err
-	}
-	head, err := s.current(ctx, signed.Patient, signed.Topic)
-	if err != nil && !errors.Is(err, ErrNotFound) {
-		return Appended{}, err
-	}
-	if signed.Version <= head.Version {
-		stored, err := s.Revisions(ctx, signed.Patient, signed.Topic, signed.Version)
-		if err != nil {
-			return Appended{}, err
-		}
-		if stored[0].JWS == signed.JWS {
-			// Written again, which changes nothing, so that this answer too waits for the replicas.
-			out, err := s.write(ctx, p, name, author, stored[0], beside, MaxTopics)
-			out.Replayed = true
-			return out, err
+// wrap returns the revisions that follow heads. They share one time, later than that of any head.
+func (a appending) wrap(heads []Revision, now time.Time) []Revision {
+	at := now.UTC().Truncate(time.Microsecond)
+	for _, head := range heads {
+		if !at.After(head.WrittenAt) {
+			at = head.WrittenAt.Add(time.Microsecond)
 		}
 	}
-	if objection != nil {
-		return Appended{}, objection
-	}
-	if err := head.predecessor().admits(signed.Claims); err != nil {
-		if conflict, ok := errors.AsType[*ConflictError](err); ok {
-			conflict.Current = head
+	revisions := make([]Revision, len(heads))
+	for i, w := range a.writes {
+		raw := record.Envelope{JWS: w.JWS, WrittenAt: at, Author: a.author.Label, AuthorKey: a.author.PublicKey, Set: a.set}.Encode()
+		revisions[i] = Revision{Introduced: w.Version, Revision: record.Revision{
+			Signed: w.Signed, WrittenAt: at, Author: a.author.Label, AuthorKey: a.author.PublicKey, Set: a.set, Hash: record.HashOf(raw), Raw: raw,
+		}}
+		if heads[i].Introduced != 0 && speech.Reconfirms(heads[i].Claims, w.Claims, at) {
+			revisions[i].Introduced = heads[i].Introduced
 		}
-		return Appended{}, err
 	}
-	room, err := s.Room(ctx, head.Claims, signed.Claims)
-	if err != nil {
-		return Appended{}, err
-	}
-	out, err := s.write(ctx, p, name, author, head.predecessor().next(author, signed), beside, room)
-	if !errors.Is(err, errDiverged) {
-		return out, err
-	}
-	diverged, err := s.Divergences(ctx, signed.Patient)
-	switch {
-	case err != nil:
-		return Appended{}, err
-	case len(diverged[signed.Topic]) == 0:
-		return Appended{}, errMoved
-	}
-	return Appended{}, &DivergedError{head, diverged[signed.Topic]}
+	return revisions
 }
 
-// write runs the append script, which takes a new topic only if the patient has fewer
-// than room. errMoved means that a read will show why it refused.
-func (s *Store) write(ctx context.Context, p space, name string, author Member, r Revision, beside record.Tell, room int) (Appended, error) {
-	var prevHead, sealedTopic string
-	if r.Version == 1 {
-		sealedTopic = s.sealJSON(p.topics(), name, topicRecord{r.Topic, r.Audience})
-	} else {
-		prevHead = strconv.Itoa(int(r.Version-1)) + " " + string(r.Prev)
+func (a appending) afterReading(ctx context.Context) ([]Appended, error) {
+	patient := a.writes[0].Patient
+	if _, err := a.Authorize(ctx, a.author, patient); err != nil {
+		return nil, err
 	}
-	var resolves strings.Builder
-	for _, hash := range r.Resolves {
-		resolves.WriteString(string(hash) + " ")
+	// The writes' topics, then any others that they name as replacements.
+	var topics []string
+	for _, w := range a.writes {
+		topics = append(topics, w.Topic)
 	}
-	sealed := s.sealRevision(p, revisionField(name, r.Version), r)
-	requestKeys, requestArgs := s.requestArgs(p, name, r, beside)
-	end, _ := s.ends.Get(p)
+	for _, w := range a.writes {
+		if w.ReplacedBy != "" && !slices.Contains(topics, w.ReplacedBy) {
+			topics = append(topics, w.ReplacedBy)
+		}
+	}
+	read, err := a.currents(ctx, patient, topics...)
+	if err != nil {
+		return nil, err
+	}
+	heads, others := read[:len(a.writes)], read[len(a.writes):]
+	if out, err := a.replay(ctx, heads); out != nil || err != nil {
+		return out, err
+	}
+
+	now, steps, after := time.Now(), make([]Step, len(heads)), map[string]record.Claims{}
+	for _, other := range others {
+		after[other.Topic] = other.Claims
+	}
+	for i, w := range a.writes {
+		steps[i], after[w.Topic] = Step{heads[i].Claims, w.Claims}, w.Claims
+	}
+	for i, w := range a.writes {
+		if err := heads[i].admits(w, now); err != nil {
+			return nil, w.refused(err)
+		}
+		if w.ReplacedBy != "" && !CanReplace(after[w.ReplacedBy], now) {
+			return nil, w.refused(ErrNoReplacement)
+		}
+	}
+	room, err := a.RoomForAll(ctx, steps...)
+	if err != nil {
+		return nil, err
+	}
+	out, err := a.write(ctx, heads, a.wrap(heads, now), room, others)
+	name, diverged := errors.AsType[divergedName](err)
+	if !diverged {
+		return out, err
+	}
+	i := slices.Index(a.names, string(name))
+	held, err := a.Divergences(ctx, patient)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(held[topics[i]]) == 0:
+		return nil, errMoved
+	}
+	return nil, a.writes[i].refused(&DivergedError{heads[i], held[topics[i]]})
+}
+
+// replay returns the first answer if every JWS is stored, a conflict if some are, and otherwise nothing.
+func (a appending) replay(ctx context.Context, heads []Revision) ([]Appended, error) {
+	var stored []Revision
+	var conflict error
+	for i, w := range a.writes {
+		if w.Version > heads[i].Version {
+			continue
+		}
+		found, err := a.Revisions(ctx, w.Patient, w.Topic, w.Version)
+		if err != nil {
+			return nil, err
+		}
+		if found[0].JWS == w.JWS {
+			stored, conflict = append(stored, found[0]), w.refused(&ConflictError{heads[i]})
+		}
+	}
+	if len(stored) < len(a.writes) {
+		return nil, conflict
+	}
+	// Written again, which changes nothing, so that this answer too waits for the replicas.
+	out, err := a.write(ctx, make([]Revision, len(stored)), stored, MaxTopics, nil)
+	for i := range out {
+		out[i].Replayed = true
+	}
+	return out, err
+}
+
+func headValue(version record.Version, hash record.Hash) string {
+	return strconv.Itoa(int(version)) + " " + string(hash)
+}
+
+// args returns what append.lua takes for the revisions that follow heads, and for other heads that must stay as they are.
+func (a appending) args(heads, revisions, unchanged []Revision) []string {
+	var args, requests []string
+	for i, r := range revisions {
+		name := a.names[i]
+		var prevHead, sealedTopic string
+		if r.Version == 1 {
+			sealedTopic = a.sealJSON(a.p.topics(), name, topicRecord{r.Topic, r.Audience})
+		} else {
+			prevHead = headValue(r.Version-1, r.Prev)
+		}
+		var resolves strings.Builder
+		for _, hash := range r.Resolves {
+			resolves.WriteString(string(hash) + " ")
+		}
+		field := revisionField(name, r.Version)
+		requests = append(requests, a.requestArgs(a.p, name, heads[i], r, a.writes[i].Beside)...)
+		args = append(args, field, prevHead, string(r.Hash), string(r.Audience), a.sealRevision(a.p, field, r), sealedTopic, resolves.String())
+	}
+	for _, head := range unchanged {
+		args = append(args, a.topicName(a.p, head.Topic), headValue(head.Version, head.Hash))
+	}
+	return append(args, requests...)
+}
+
+// write runs the append script, which takes new topics only if the patient then has no
+// more than room. errMoved means that a read will show why it refused.
+func (a appending) write(ctx context.Context, heads, revisions []Revision, room int, unchanged []Revision) ([]Appended, error) {
+	p, args := a.p, a.args(heads, revisions, unchanged)
+	end, _ := a.ends.Get(p)
 	for range attempts {
 		all, spoken := end.all.seq+1, end.spoken.seq+1
-		reply, err := s.backend.Write(ctx, appendScript,
-			append([]string{
-				p.state(), p.topics(), p.heads(), p.revisions(), p.index(), p.diverged(), p.resolved(),
-				p.log(allView, all), p.log(spokenView, spoken),
-			}, requestKeys...),
-			append([]string{
-				grantField(author.ID), s.proof(p, author.ID), name, strconv.Itoa(int(r.Version)), prevHead, string(r.Hash),
-				string(r.Audience), sealed, sealedTopic, resolves.String(),
-				strconv.FormatUint(all/bucketSize, 10), strconv.FormatUint(spoken/bucketSize, 10),
-				strconv.Itoa(room), s.channel, string(p),
-			}, requestArgs...)...)
-		s.hear(string(p))
+		keys := []string{
+			p.state(), p.topics(), p.heads(), p.revisions(), p.index(), p.diverged(), p.resolved(), p.requests(),
+			p.log(allView, all), p.log(spokenView, spoken),
+		}
+		if len(revisions) > 1 { // a set is smaller than a bucket
+			keys = append(keys, p.log(allView, all+bucketSize), p.log(spokenView, spoken+bucketSize))
+		}
+		reply, err := a.backend.Write(ctx, appendScript, keys, slices.Concat([]string{
+			grantField(a.author.ID), a.proof(p, a.author.ID), strconv.FormatUint(all/bucketSize, 10), strconv.FormatUint(spoken/bucketSize, 10),
+			strconv.Itoa(room), a.channel, string(p), strconv.Itoa(len(revisions)), strconv.Itoa(len(unchanged)),
+		}, args)...)
+		a.hear(string(p))
 		if err != nil {
-			return Appended{}, fmt.Errorf("append a revision: %w", err)
+			return nil, fmt.Errorf("append a revision: %w", err)
 		}
 		switch answer := texts(reply); answer[0] {
 		case "stored":
-			entry, _ := parseIndexEntry(answer[1])
-			head, _ := parseHead(answer[2])
-			if head == r.Version {
-				if r.Audience != record.User {
-					entry.spoken = end.spoken
-				}
-				s.ends.Put(p, entry.ends)
-				s.heads.Put(name, r.predecessor())
-			}
-			return Appended{Hash: r.Hash, WrittenAt: r.WrittenAt, Cursor: s.logID(p, allView).at(entry.all).Cursor(), Head: head}, nil
+			return a.stored(revisions, answer[1:], end), nil
 		case "buckets":
 			end, _ = parseEnds(answer[1], answer[2])
 		case "diverged":
-			return Appended{}, errDiverged
+			return nil, divergedName(answer[1])
 		default:
-			return Appended{}, errMoved
+			return nil, errMoved
 		}
 	}
-	return Appended{}, errContended
+	return nil, errContended
+}
+
+// stored reads each revision's index entry and its topic's head, and keeps them as guesses for the next write.
+func (a appending) stored(revisions []Revision, answer []string, end ends) []Appended {
+	out, last := make([]Appended, len(revisions)), point{}
+	for i, r := range revisions {
+		entry, _ := parseIndexEntry(answer[2*i])
+		head, _ := parseHead(answer[2*i+1])
+		out[i] = Appended{Hash: r.Hash, WrittenAt: r.WrittenAt, Head: head}
+		if entry.all.seq > last.seq {
+			last = entry.all
+		}
+		if head == r.Version {
+			if end.all = entry.all; r.Audience == record.User {
+				end.spoken = entry.spoken
+			}
+			a.ends.Put(a.p, end)
+			r.JWS, r.Raw = "", "" // most of its size, and no use to a guess
+			a.heads.Put(a.names[i], r)
+		}
+	}
+	cursor := a.logID(a.p, allView).at(last).Cursor()
+	for i := range out {
+		out[i].Cursor = cursor
+	}
+	return out
 }

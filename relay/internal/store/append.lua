@@ -1,55 +1,97 @@
--- Appends one revision: checks everything, then writes, and announces last.
-local state, topics, heads, revisions, index, diverged, resolved, allLog, spokenLog = unpack(KEYS)
-local grantField, proof, topic, version, prevHead, hash, audience, sealed, sealedTopic, resolves,
-  allBucket, spokenBucket, maxTopics, channel, patient = unpack(ARGV)
-local field = topic .. ':' .. version
+-- Appends revisions of different topics, all or none: checks everything, then writes, and announces last.
+--
+-- After requests, KEYS has the bucket where the all log goes on, and the spoken log's;
+-- for several revisions also the two after those. After its first nine, ARGV has seven
+-- values for each revision, then a topic and the head that it must still have for each
+-- guard, then fields and values for requests.
+local state, topics, heads, revisions, index, diverged, resolved, requests = unpack(KEYS)
+local grantField, proof, allBucket, spokenBucket, maxTopics, channel, patient, count, guards = unpack(ARGV, 1, 9)
+count = tonumber(count)
+local first, width = 10, 7
+local last = first + width * (count - 1)
+local firstRequest = last + width + 2 * tonumber(guards)
 
 local now = redis.call('HMGET', state, grantField, 'erased', 'all', 'spoken')
 if now[1] ~= proof or now[2] then return {'denied'} end
 
-local head = redis.call('HGET', heads, topic) or ''
-local stored = redis.call('HGET', index, field)
-if stored and string.sub(stored, 1, #hash) == hash then return {'stored', stored, head} end
-if stored or head ~= prevHead then return {'stale'} end
-if head == '' and redis.call('HLEN', heads) >= tonumber(maxTopics) then return {'full'} end
+local out, new, speaks = {'stored'}, 0, false
+for at = first, last, width do
+  local field, prevHead, hash, audience = unpack(ARGV, at, at + 3)
+  local head = redis.call('HGET', heads, string.match(field, '^%x+')) or ''
+  local stored = redis.call('HGET', index, field)
+  if stored and string.sub(stored, 1, #hash) == hash then
+    out[#out + 1] = stored
+    out[#out + 1] = head
+  elseif stored or head ~= prevHead then
+    return {'stale'}
+  end
+  if head == '' then new = new + 1 end
+  speaks = speaks or audience == 'user'
+end
+if #out > 2 * count then return out elseif #out > 1 then return {'stale'} end
+for at = last + width, firstRequest - 1, 2 do
+  if redis.call('HGET', heads, ARGV[at]) ~= ARGV[at + 1] then return {'stale'} end
+end
+if new > 0 and redis.call('HLEN', heads) + new > tonumber(maxTopics) then return {'full'} end
 
 -- Each field is topic:device:hash.
 local settled = {}
 for _, held in ipairs(redis.call('HKEYS', diverged)) do
-  local heldTopic, device, heldHash = string.match(held, '^(%x+):(%x+):(%x+)$')
-  if heldTopic == topic then
-    if not string.find(resolves, heldHash, 1, true) and redis.call('HGET', state, 'm:' .. device) ~= 'revoked' then
-      return {'diverged'}
+  local topic, device, hash = string.match(held, '^(%x+):(%x+):(%x+)$')
+  for at = first, last, width do
+    if string.match(ARGV[at], '^%x+') == topic then
+      if not string.find(ARGV[at + 6], hash, 1, true) and redis.call('HGET', state, 'm:' .. device) ~= 'revoked' then
+        return {'diverged', topic}
+      end
+      settled[#settled + 1] = held
     end
-    settled[#settled + 1] = held
   end
 end
 
-local start = '0:' .. string.rep('0', 40)
-local function advance(point)
-  local seq = tonumber(string.match(point, '^%d+')) + 1
-  return string.format('%d', seq) .. ':' .. redis.sha1hex(point .. hash), string.format('%d', seq), math.floor(seq / 128)
-end
-local allBefore, spokenBefore = now[3] or start, now[4] or start
-local all, allSeq, allIn = advance(allBefore)
-local spoken, spokenSeq, spokenIn = '-', nil, tonumber(spokenBucket)
-if audience == 'user' then spoken, spokenSeq, spokenIn = advance(spokenBefore) end
 -- A script must be handed every key that it writes, so the caller guesses the buckets.
-if allIn ~= tonumber(allBucket) or spokenIn ~= tonumber(spokenBucket) then return {'buckets', allBefore, spokenBefore} end
+local start = '0:' .. string.rep('0', 40)
+local allBefore, spokenBefore = now[3] or start, now[4] or start
+local function following(point) return tonumber(string.match(point, '^%d+')) + 1 end
+allBucket, spokenBucket = tonumber(allBucket), tonumber(spokenBucket)
+if math.floor(following(allBefore) / 128) ~= allBucket or speaks and math.floor(following(spokenBefore) / 128) ~= spokenBucket then
+  return {'buckets', allBefore, spokenBefore}
+end
 
--- The first write is one that a Redis out of memory refuses. It never refuses a later one.
-redis.call('HSET', revisions, field, sealed)
-stored, head = hash .. ' ' .. all .. ' ' .. spoken, version .. ' ' .. hash
-redis.call('HSET', index, field, stored)
-redis.call('HSET', heads, topic, head)
-if prevHead == '' then redis.call('HSET', topics, topic, sealedTopic) end
-redis.call('ZADD', allLog, allSeq, all .. ' ' .. hash .. ' ' .. field)
-if spokenSeq then redis.call('ZADD', spokenLog, spokenSeq, spoken .. ' ' .. hash .. ' ' .. field) end
-redis.call('HSET', state, 'all', all, 'spoken', spokenSeq and spoken or spokenBefore)
--- Only a write that says when to tell the patient has this key, and a field and value for it.
-if KEYS[10] then redis.call('HSET', KEYS[10], ARGV[16], ARGV[17]) end
+-- Redis undoes nothing, so a key of the wrong type must fail the script before the first revision is in.
+if count > 1 then
+  for _, key in ipairs({topics, revisions, resolved, requests}) do redis.call('HLEN', key) end
+  for key = 9, 12 do redis.call('ZCARD', KEYS[key]) end
+end
+
+local function log(point, key, bucket, hash, field)
+  local seq = following(point)
+  local score = string.format('%d', seq)
+  point = score .. ':' .. redis.sha1hex(point .. hash)
+  redis.call('ZADD', KEYS[key + 2 * (math.floor(seq / 128) - bucket)], score, point .. ' ' .. hash .. ' ' .. field)
+  return point
+end
+local all, spoken = allBefore, spokenBefore
+for at = first, last, width do
+  local field, prevHead, hash, audience, sealed, sealedTopic, resolves = unpack(ARGV, at, at + width - 1)
+  local topic, version = string.match(field, '^(%x+):(%d+)$')
+  -- The first write is one that a Redis out of memory refuses. It never refuses a later one.
+  redis.call('HSET', revisions, field, sealed)
+  all = log(all, 9, allBucket, hash, field)
+  if audience == 'user' then spoken = log(spoken, 10, spokenBucket, hash, field) end
+  local stored, head = hash .. ' ' .. all .. ' ' .. (audience == 'user' and spoken or '-'), version .. ' ' .. hash
+  redis.call('HSET', index, field, stored)
+  redis.call('HSET', heads, topic, head)
+  if prevHead == '' then redis.call('HSET', topics, topic, sealedTopic) end
+  for lost in string.gmatch(resolves, '%x+') do redis.call('HSET', resolved, topic .. ':' .. lost, '1') end
+  out[#out + 1] = stored
+  out[#out + 1] = head
+end
+redis.call('HSET', state, 'all', all, 'spoken', spoken)
+if ARGV[firstRequest] then redis.call('HSET', requests, unpack(ARGV, firstRequest)) end
 for _, held in ipairs(settled) do redis.call('HDEL', diverged, held) end
-for lost in string.gmatch(resolves, '%x+') do redis.call('HSET', resolved, topic .. ':' .. lost, '1') end
 
-redis.call('PUBLISH', channel, patient .. ' ' .. field .. ' ' .. allBefore .. ' ' .. spokenBefore .. ' ' .. sealed)
-return {'stored', stored, head}
+-- A node pushes a revision that it is sent at once. So of several it is sent none, and reads the log.
+local news = patient
+if count == 1 then news = patient .. ' ' .. ARGV[first] .. ' ' .. allBefore .. ' ' .. spokenBefore .. ' ' .. ARGV[first + 4] end
+redis.call('PUBLISH', channel, news)
+return out

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -69,13 +70,40 @@ func (f *Feed) Member() string { return f.member }
 // Subject is the Subject of the news that concerns f.
 func (f *Feed) Subject() string { return string(f.space) }
 
-// Changes returns one page of the log after since, and where the page ends.
+// Changes returns one page of the log after since, and where the page ends, which is
+// never inside a change set.
 func (s *Store) Changes(ctx context.Context, f *Feed, since wire.Cursor) (wire.Changes, wire.Position, error) {
 	page, seen := s.Stretch(ctx, f, since)
-	return page, seen.End, seen.Err
+	end, set := seen.End, ""
+	for i, known := len(page.Revisions)-1, !page.More; i >= 0 && !known; i-- {
+		set, known = setOf(page.Revisions[i])
+	}
+	for seen.Err == nil && page.More && set != "" {
+		var next wire.Changes
+		if next, seen = s.Stretch(ctx, f, page.Cursor); next.Reset {
+			return page, end, fmt.Errorf("read a log: %w", errContended)
+		}
+		for i, entry := range next.Revisions {
+			if other, known := setOf(entry); known && other != set {
+				return page, end, seen.Err
+			}
+			end = f.log.at(seen.points[i])
+			page.Revisions, page.Cursor = append(page.Revisions, entry), end.Cursor()
+		}
+		page.More = next.More
+	}
+	return page, end, seen.Err
 }
 
-// Stretch is Changes, with what else was seen at that instant.
+// setOf returns the change set of an entry, which is not known of a damaged one.
+func setOf(entry wire.Entry) (set string, known bool) {
+	var e record.Envelope
+	err := json.Unmarshal([]byte(entry.Envelope), &e)
+	return e.Set, err == nil
+}
+
+// Stretch returns one page for a stream, with what else was seen at that instant. It
+// fits a frame, so with More it may end inside a change set: a device waits for the last.
 func (s *Store) Stretch(ctx context.Context, f *Feed, since wire.Cursor) (wire.Changes, Sighting) {
 	if since == "" {
 		f.blank.Store(true)
@@ -121,13 +149,13 @@ func (s *Store) readLog(ctx context.Context, f *Feed, at point, page *wire.Chang
 		if entry.point != at.after(entry.hash) || at == end {
 			break
 		}
-		if err := s.addEntry(ctx, f, entry, row[1], page); err != nil {
+		if err := s.addEntry(ctx, f, entry, row[1], page, seen); err != nil {
 			return point{}, err
 		}
 		at = entry.point
 	}
 	if len(page.Revisions) == 0 {
-		if at, err = s.bridgeGap(ctx, f, at, page); err != nil {
+		if at, err = s.bridgeGap(ctx, f, at, page, seen); err != nil {
 			return point{}, err
 		}
 	}
@@ -149,7 +177,7 @@ func (f *Feed) end(answer []string) (point, error) {
 
 // bridgeGap finds the revision after at in the index, when the log has lost its
 // entry. To skip it would hide a change, and to stop would hold up every topic.
-func (s *Store) bridgeGap(ctx context.Context, f *Feed, at point, page *wire.Changes) (point, error) {
+func (s *Store) bridgeGap(ctx context.Context, f *Feed, at point, page *wire.Changes, seen *Sighting) (point, error) {
 	index, err := s.getAll(ctx, f.space.index())
 	if err != nil {
 		return point{}, err
@@ -167,7 +195,7 @@ func (s *Store) bridgeGap(ctx context.Context, f *Feed, at point, page *wire.Cha
 		}
 		sealed, err := s.get(ctx, f.space.revisions(), entry.field)
 		if err == nil {
-			err = s.addEntry(ctx, f, entry, sealed[0], page)
+			err = s.addEntry(ctx, f, entry, sealed[0], page, seen)
 		}
 		if err != nil {
 			return point{}, err
@@ -180,7 +208,7 @@ func (s *Store) bridgeGap(ctx context.Context, f *Feed, at point, page *wire.Cha
 	return at, nil
 }
 
-func (s *Store) addEntry(ctx context.Context, f *Feed, entry logEntry, sealed string, page *wire.Changes) (err error) {
+func (s *Store) addEntry(ctx context.Context, f *Feed, entry logEntry, sealed string, page *wire.Changes, seen *Sighting) (err error) {
 	name, version := splitRevisionField(entry.field)
 	u, ok := s.unseal(f.space, entry.field, sealed)
 	if !ok {
@@ -195,6 +223,7 @@ func (s *Store) addEntry(ctx context.Context, f *Feed, entry logEntry, sealed st
 		u.envelope = ""
 	}
 	page.Revisions = append(page.Revisions, wire.Entry{Topic: u.ID, Version: version, Envelope: u.envelope})
+	seen.points = append(seen.points, entry.point)
 	return nil
 }
 
@@ -204,6 +233,8 @@ type Sighting struct {
 	// Told changes when there are ledgers to read, and Restored with each restore.
 	Told, Restored string
 	Err            error // ErrRevoked, ErrNotFound or a fault
+
+	points []point // of a page's entries
 }
 
 // Sweep reads the end of each feed, and its reader's grant, in one round trip.
@@ -228,7 +259,7 @@ func (s *Store) Sweep(ctx context.Context, feeds []*Feed) []Sighting {
 		}
 		answer := texts(values)
 		end, err := f.end(answer)
-		out[i] = Sighting{f.log.at(end), answer[3], answer[4], err}
+		out[i] = Sighting{End: f.log.at(end), Told: answer[3], Restored: answer[4], Err: err}
 	}
 	return out
 }

@@ -23,7 +23,7 @@ const quietLimit = 2 * time.Second
 // and a node is back with one command.
 type News struct {
 	Subject string
-	// "T:V point point sealed", with the points before the revision. Empty if it is the grants that changed.
+	// "T:V point point sealed", with the points before the revision. Empty for a change set or a grant.
 	body string
 }
 

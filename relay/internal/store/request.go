@@ -15,14 +15,14 @@ func requestField(topicName string, tell record.Tell, signed bool) string {
 	return topicName + ":" + string(tell) + ":beside"
 }
 
-// requestArgs returns what append.lua needs to record r's tell, or nothing if it has none.
-func (s *Store) requestArgs(p space, name string, r Revision, beside record.Tell) (keys, args []string) {
+// requestArgs returns the fields and values of the requests hash that are stored with r, which follows before.
+func (s *Store) requestArgs(p space, name string, _ /* before */, r Revision, beside record.Tell) []string {
 	tell := cmp.Or(r.Tell, beside)
 	if tell == "" {
-		return nil, nil
+		return nil
 	}
 	field := requestField(name, tell, r.Tell != "")
-	return []string{p.requests()}, []string{field, s.sealJSON(p.requests(), field, telling.Request{Origin: r.Introduced, At: r.WrittenAt})}
+	return []string{field, s.sealJSON(p.requests(), field, telling.Request{Origin: r.Introduced, At: r.WrittenAt})}
 }
 
 // openRequests picks out a topic's. A damaged now or next is taken to be long overdue

@@ -140,24 +140,55 @@ func (s *Store) Revisions(ctx context.Context, patient, topic string, versions .
 	return out, nil
 }
 
+// currents returns these topics' heads at one instant: the zero Revision for a topic that has none.
+func (s *Store) currents(ctx context.Context, patient string, topics ...string) ([]Revision, error) {
+	p, names := s.space(patient), make([]string, len(topics))
+	for i, topic := range topics {
+		names[i] = s.topicName(p, topic)
+	}
+	heads, err := s.get(ctx, p.heads(), names...)
+	if err != nil {
+		return nil, err
+	}
+	var fields []string
+	for i, head := range heads {
+		if version, _ := parseHead(head); version > 0 {
+			fields = append(fields, revisionField(names[i], version))
+		}
+	}
+	sealed, err := s.get(ctx, p.revisions(), fields...)
+	if err != nil {
+		return nil, err
+	}
+	out := make([]Revision, len(topics))
+	for i, head := range heads {
+		version, hash := parseHead(head)
+		if version == 0 {
+			continue
+		}
+		r, ok := s.openRevision(p, fields[0], sealed[0])
+		fields, sealed = fields[1:], sealed[1:]
+		if !ok || r.Hash != hash {
+			known, err := s.topicRecord(ctx, p, names[i])
+			if err != nil {
+				return nil, err
+			}
+			r = unreadable(patient, topicRecord{topics[i], cmp.Or(r.Audience, known.Audience)}, version, hash)
+		}
+		out[i] = r
+	}
+	return out, nil
+}
+
 func (s *Store) current(ctx context.Context, patient, topic string) (Revision, error) {
-	p := s.space(patient)
-	head, err := s.get(ctx, p.heads(), s.topicName(p, topic))
+	heads, err := s.currents(ctx, patient, topic)
 	if err != nil {
 		return Revision{}, err
 	}
-	version, hash := parseHead(head[0])
-	if version == 0 {
+	if heads[0].Version == 0 {
 		return Revision{}, ErrNotFound
 	}
-	found, err := s.Revisions(ctx, patient, topic, version)
-	if err != nil {
-		return Revision{}, err
-	}
-	if found[0].Hash != hash {
-		return unreadable(patient, topicRecord{topic, found[0].Audience}, version, hash), nil
-	}
-	return found[0], nil
+	return heads[0], nil
 }
 
 // Head returns a topic's current revision, or ErrNotFound.

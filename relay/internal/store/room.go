@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 
@@ -19,36 +20,62 @@ func reinstates(head, next record.Claims) bool {
 	return head.Action == record.Withdraw && next.Action != record.Withdraw
 }
 
-// room returns how many topics the patient may have before next, or ErrTooManyTopics.
-// Only a new topic or one that comes back can be refused, and so never a change.
-func (p Plan) room(head, next record.Claims) (int, error) {
-	room := MaxTopics
+// Step is a topic's head, which has version 0 if there is none, and the claims that follow it.
+type Step struct{ Head, Next record.Claims }
+
+// grows reports whether the step brings a new topic, or one that comes back. Only those can be refused, and so never a change.
+func (s Step) grows() bool { return s.Head.Version == 0 || reinstates(s.Head, s.Next) }
+
+// room returns how many topics the patient may have after the steps, or ErrTooManyTopics.
+func (p Plan) room(steps ...Step) (int, error) {
+	all, withdrawn := len(p.Heads), 0
 	for _, h := range p.Heads {
 		if h.Action == record.Withdraw {
-			room++
+			withdrawn++
 		}
 	}
-	if next.Action == record.Withdraw {
-		room = MaxTopicsEver
+	for _, s := range steps {
+		if s.Head.Version == 0 {
+			all++
+		}
+		if s.Head.Action == record.Withdraw {
+			withdrawn--
+		}
+		if s.Next.Action == record.Withdraw {
+			withdrawn++
+		}
 	}
-	if reinstates(head, next) && len(p.Heads) >= room || head.Version == 0 && len(p.Heads) >= min(room, MaxTopicsEver) {
-		return 0, ErrTooManyTopics
+	room := MaxTopicsEver
+	for _, s := range steps {
+		live := s.grows() && s.Next.Action != record.Withdraw
+		if live && all-withdrawn > MaxTopics || s.Head.Version == 0 && all > MaxTopicsEver {
+			return 0, &TopicError{s.Next.Topic, s.Next.Version, ErrTooManyTopics}
+		}
+		if live {
+			room = min(room, MaxTopics+withdrawn)
+		}
 	}
-	return min(room, MaxTopicsEver), nil
+	return room, nil
 }
 
-// Room is room for the plan as it stands, where next follows head. It reads the plan only if it must.
+// Room is RoomForAll for one step.
 func (s *Store) Room(ctx context.Context, head, next record.Claims) (int, error) {
-	if head.Version > 0 && !reinstates(head, next) {
+	return s.RoomForAll(ctx, Step{head, next})
+}
+
+// RoomForAll is room for one patient's plan as it stands. It reads the plan only if it must.
+func (s *Store) RoomForAll(ctx context.Context, steps ...Step) (int, error) {
+	if !slices.ContainsFunc(steps, Step.grows) {
 		return MaxTopics, nil
 	}
-	held, err := query(ctx, s, func(pipe redis.Pipeliner) reply[int64] { return pipe.HLen(ctx, s.space(next.Patient).heads()) })
-	if err != nil || held < MaxTopics {
+	patient := steps[0].Next.Patient
+	held, err := query(ctx, s, func(pipe redis.Pipeliner) reply[int64] { return pipe.HLen(ctx, s.space(patient).heads()) })
+	if err != nil || int(held)+len(steps) <= MaxTopics {
 		return MaxTopics, err
 	}
-	plan, err := s.Plan(ctx, next.Patient)
+	plan, err := s.Plan(ctx, patient)
 	if err != nil {
 		return 0, err
 	}
-	return plan.room(head, next)
+	return plan.room(steps...)
 }

@@ -58,7 +58,7 @@ type Store struct {
 	channel string
 
 	// Guesses that save Append a read. The script checks each one.
-	heads *cache.Map[string, predecessor]
+	heads *cache.Map[string, Revision]
 	ends  *cache.Map[space, ends]
 
 	onChange                    atomic.Pointer[func(key string)]
@@ -71,7 +71,7 @@ func New(b backend.Data, keys *seal.Keyring) *Store {
 		backend: metered{b}, keys: keys,
 		// Pub/sub ignores database numbers, so each deployment has its own channel.
 		channel: "unsay:news:" + keys.Name("channel")[:nameLength],
-		heads:   cache.New[string, predecessor](8192),
+		heads:   cache.New[string, Revision](8192),
 		ends:    cache.New[space, ends](8192),
 	}
 }
