@@ -21,9 +21,10 @@ type Draft struct {
 	EndsAt        string          `json:"endsAt,omitempty" doc:"As staleAfter."`
 	Stages        []DraftStage    `json:"stages,omitempty" doc:"Later wordings, in place of any still to come."`
 	KeepStages    bool            `json:"keepStages,omitempty" doc:"Keep the stages still to come, as confirm does."`
-	DropStages    bool            `json:"dropStages,omitempty" doc:"Drop them. A draft that would lose them and says none of this gets 409."`
+	DropStages    bool            `json:"dropStages,omitempty" doc:"Drop them. A draft that would lose them and says none of this gets 409, unless it is a withdrawal."`
 	ReplacedBy    string          `json:"replacedBy,omitempty" doc:"With a withdrawal: the spoken topic that takes over."`
 	Expect        *record.Version `json:"expect,omitempty" doc:"The version the author was looking at, 0 for a new topic. Any other gets 409."`
+	ExpectStage   *int            `json:"expectStage,omitempty" doc:"How many stages had started when the author looked. Any other number gets 409."`
 	AcceptWording bool            `json:"acceptWording,omitempty"`
 	Resolve       bool            `json:"resolve,omitempty" doc:"Name in resolves every lost revision that a device holds."`
 }
@@ -51,7 +52,8 @@ type Preview struct {
 	TellBeside record.Tell `json:"tellBeside,omitempty" enum:"now,next,asked" doc:"A device is too old for the tell claim, so it is left out. Publish with this as the query parameter tell."`
 	DropStages bool        `json:"dropStages,omitempty" doc:"Future stages are dropped, as the draft asked. Publish with the query parameter dropStages=true."`
 
-	Stages []StageSpeech `json:"stages,omitempty" doc:"What will be said as each stage starts."`
+	Stages      []StageSpeech `json:"stages,omitempty" doc:"What will be said as each stage starts."`
+	Replacement *Revision     `json:"replacement,omitempty" doc:"The topic that replacedBy names, if the patient has it already."`
 }
 
 // StageSpeech is what a listener who had the words before will hear when a stage starts.
@@ -80,7 +82,12 @@ type Finding struct {
 	Words string `json:"words" doc:"The words at fault, as written."`
 	Risk  string `json:"risk"`
 	Fix   string `json:"fix"`
+	Stage int    `json:"stage,omitempty" doc:"Which of the claims' stages it is in, from 1."`
+	Line  int    `json:"line,omitempty" doc:"The row of a plan table that it is in."`
 }
+
+// CodeBlank marks the RowFault of a blank that must be filled.
+const CodeBlank Code = "blank"
 
 // Divergence is a revision that a device holds and the relay's history does not lead on from.
 type Divergence struct {

@@ -147,6 +147,7 @@ declare namespace Wire {
     dropStages?: boolean;
     endsAt?: string;
     expect?: number;
+    expectStage?: number;
     keepStages?: boolean;
     replacedBy?: string;
     resolve?: boolean;
@@ -182,8 +183,10 @@ declare namespace Wire {
   interface Finding {
     fix: string;
     level: "block" | "warn";
+    line?: number;
     risk: string;
     rule: string;
+    stage?: number;
     words: string;
   }
   interface Frame {
@@ -390,6 +393,7 @@ declare namespace Wire {
     findings: Array<Finding>;
     listeners: Array<ListenerSpeech>;
     patient: Patient;
+    replacement?: Revision;
     sameWords: boolean;
     spoken: string;
     stages?: Array<StageSpeech>;

@@ -2,7 +2,7 @@
 // into the canonical claims that an author signs, so that the command line and
 // the console cannot come to read a date or carry one forward differently.
 //
-// Start at Claims.
+// Start at Claims for one topic, and at Table for a plan table.
 package draft
 
 import (
@@ -20,9 +20,11 @@ import (
 
 // The refusals that have a code of their own. Any other is a *record.FieldError.
 var (
-	ErrConflict = errors.New("the topic is not at the version that was expected")
-	ErrAudience = errors.New("a topic's audience cannot change")
-	ErrNoTopic  = errors.New("there is no such topic to confirm or withdraw")
+	ErrConflict     = errors.New("the topic is not at the version that was expected")
+	ErrStageStarted = errors.New("a stage has started since the author looked")
+	ErrDropsStages  = errors.New("the draft would lose stages that are still to come")
+	ErrAudience     = errors.New("a topic's audience cannot change")
+	ErrNoTopic      = errors.New("there is no such topic to confirm or withdraw")
 )
 
 // Base is what a draft is read against.
@@ -30,12 +32,24 @@ type Base struct {
 	Patient  string
 	Topic    string              // canonical
 	Current  record.Revision     // the zero Revision for a new topic
-	Others   []string            // the patient's topics in force; needed only for a new topic or title
+	Others   []string            // the patient's topics in force; needed only for a new name or a replacement
 	Titles   map[string]string   // of Others, by id
 	Also     map[string][]string // likewise
+	Internal map[string]bool     // likewise
 	Diverged []wire.Divergence
 	Zone     *time.Location // the patient's
 	Now      time.Time
+}
+
+// Add puts c among the other topics, if it is in force.
+func (b *Base) Add(c record.Claims) {
+	if b.Titles == nil {
+		b.Titles, b.Also, b.Internal = map[string]string{}, map[string][]string{}, map[string]bool{}
+	}
+	if c.StateAt(b.Now) == record.Active {
+		b.Others = append(b.Others, c.Topic)
+		b.Titles[c.Topic], b.Also[c.Topic], b.Internal[c.Topic] = c.Title, c.Also, c.Audience != record.User
+	}
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -47,8 +61,20 @@ func Text(typed string) string {
 
 // Claims returns the valid claims that d stands for, next in line after b.Current.
 func Claims(d wire.Draft, b Base) (record.Claims, error) {
+	c, err := alone(d, b)
+	if err == nil {
+		err = checkBeside(c, d, b)
+	}
+	if err != nil {
+		return record.Claims{}, err
+	}
+	return c, nil
+}
+
+// alone is Claims without the checks that concern other topics.
+func alone(d wire.Draft, b Base) (c record.Claims, err error) {
 	current := b.Current
-	c := record.Claims{
+	c = record.Claims{
 		Patient: b.Patient, Topic: b.Topic, Version: current.Version + 1, Prev: current.Hash, IssuedAt: b.Now.Unix(),
 		Audience: cmp.Or(d.Audience, current.Audience, record.User),
 		Action:   cmp.Or(d.Action, record.Set),
@@ -57,9 +83,16 @@ func Claims(d wire.Draft, b Base) (record.Claims, error) {
 	if d.Expect != nil && *d.Expect != current.Version {
 		return record.Claims{}, ErrConflict
 	}
-	if current.Version == 0 {
-		if err := checkNew(d, c.Title, b); err != nil {
-			return record.Claims{}, err
+	if d.ExpectStage != nil && *d.ExpectStage != current.StageAt(b.Now) && c.Action != record.Withdraw {
+		return record.Claims{}, ErrStageStarted
+	}
+	// A topic that the relay has lost, and a device still holds, can be withdrawn.
+	if current.Version == 0 && (d.Confirm || d.Action == record.Withdraw && len(b.Diverged) == 0) {
+		return record.Claims{}, ErrNoTopic
+	}
+	if d.ReplacedBy != "" {
+		if c.ReplacedBy, err = newNames(b.Others, b.Titles).find(d.ReplacedBy); err != nil {
+			return record.Claims{}, invalid("replacedBy", "must name a topic")
 		}
 	}
 	if d.Confirm {
@@ -70,7 +103,7 @@ func Claims(d wire.Draft, b Base) (record.Claims, error) {
 			return record.Claims{}, invalid("confirm", "does not apply to a withdrawn or unreadable instruction; to reinstate it, publish its words again")
 		}
 		// Whoever accepted this wording accepted these very words.
-		c.Text, c.AcceptWording = current.Text, d.AcceptWording || current.AcceptWording
+		c.Text, c.AcceptWording = current.At(b.Now).Text, d.AcceptWording || current.AcceptWording
 	}
 	if d.Resolve {
 		for _, lost := range b.Diverged {
@@ -85,17 +118,22 @@ func Claims(d wire.Draft, b Base) (record.Claims, error) {
 	if current.Version > 0 && c.Audience != current.Audience {
 		return record.Claims{}, ErrAudience
 	}
-	return withDates(c, d, b)
+	if c, err = withDates(c, d, b); err != nil {
+		return record.Claims{}, err
+	}
+	return withStages(c, d, b)
 }
 
-// checkNew refuses "Weight-bearing" beside weight_bearing, which would leave the
-// old words in force and correct nobody.
-func checkNew(d wire.Draft, title string, b Base) error {
-	// A topic that the relay has lost, and a device still holds, can be withdrawn.
-	if d.Confirm || d.Action == record.Withdraw && len(b.Diverged) == 0 {
-		return ErrNoTopic
+// checkBeside refuses "Weight-bearing" beside weight_bearing, which would leave the
+// old words in force and correct nobody, and a replacement that could not be spoken.
+func checkBeside(c record.Claims, d wire.Draft, b Base) error {
+	if c.ReplacedBy != "" && (!slices.Contains(b.Others, c.ReplacedBy) || b.Internal[c.ReplacedBy]) {
+		return invalid("replacedBy", "names %s, which is not a spoken instruction in force; give both in one plan table, or publish that one first", c.ReplacedBy)
 	}
-	if twins := matching(speech.SameTopic, title, b); len(twins) > 0 && d.Expect == nil {
+	if c.Version > 1 || d.Expect != nil {
+		return nil
+	}
+	if twins := matching(speech.SameTopic, c.Title, b); len(twins) > 0 {
 		return invalid("topic", "%s would be a new topic beside %s, whose words would stay in force; use %[2]s, or expect version 0 to keep both", b.Topic, twins[0])
 	}
 	return nil
@@ -105,7 +143,7 @@ func checkNew(d wire.Draft, title string, b Base) error {
 // that is paused and reinstated does not lose its last day.
 func withDates(c record.Claims, d wire.Draft, b Base) (record.Claims, error) {
 	var err error
-	if c.StaleAfter, err = dateOr(d.StaleAfter, b.Current.StaleAfter, b.Zone); err != nil {
+	if c.StaleAfter, err = dateOr(d.StaleAfter, b.Current.At(b.Now).StaleAfter, b.Zone); err != nil {
 		return record.Claims{}, invalid("staleAfter", "%v", err)
 	}
 	if c.EndsAt, err = dateOr(d.EndsAt, b.Current.EndsAt, b.Zone); err != nil {

@@ -1,7 +1,9 @@
 package draft
 
 import (
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
@@ -11,29 +13,39 @@ import (
 const (
 	block = "block"
 	warn  = "warn"
+
+	inTitle = "In the title: "
 )
 
-// Wording checks c's text and title. The words of current can be re-confirmed,
-// whatever newer checks say of them.
+// Wording checks c's text, stages and title. The words of current that are in force
+// or to come can be kept, whatever newer checks say of them.
 func Wording(c, current record.Claims) []wire.Finding {
-	found := speech.Check(c.Text)
-	if c.Action == current.Action && c.Text == current.Text {
-		for i, f := range found {
+	kept := timeline(current.At(time.Unix(c.IssuedAt, 0)))
+	found := []wire.Finding{}
+	for n, stage := range timeline(c) {
+		old := c.Action == current.Action && slices.ContainsFunc(kept, func(s record.Stage) bool { return s.Text == stage.Text })
+		for _, f := range speech.Check(stage.Text) {
 			// Wording that had to be accepted is accepted each time. A blank never can be.
-			if !current.AcceptWording || f.Rule == speech.RuleBlank {
-				found[i].Level = warn
+			if old && (!current.AcceptWording || f.Rule == speech.RuleBlank) {
+				f.Level = warn
+			}
+			if f.Stage = n; n > 0 {
+				f.Risk = fmt.Sprintf("In stage %d: %s", n, f.Risk)
+			}
+			if n == len(c.Stages) || f.Rule != speech.RuleRelativeDay { // the next stage is an end date
+				found = append(found, f)
 			}
 		}
 	}
 	if c.Title != "" {
-		inTitle := speech.Check(c.Title)
-		for i := range inTitle {
-			inTitle[i].Risk = "In the title: " + inTitle[i].Risk
+		titled := speech.Check(c.Title)
+		for i := range titled {
+			titled[i].Risk = inTitle + titled[i].Risk
 			if c.Title == current.Title { // or it could hold up a stop
-				inTitle[i].Level = warn
+				titled[i].Level = warn
 			}
 		}
-		found = append(found, inTitle...)
+		found = append(found, titled...)
 	}
 	return slices.DeleteFunc(found, func(f wire.Finding) bool {
 		return f.Rule == speech.RuleRelativeDay && c.Action == record.Set && !c.EndsAt.IsZero()
@@ -64,6 +76,9 @@ func Warnings(c record.Claims, b Base) []wire.Finding {
 	}
 	if c.StaleAt(b.Now) {
 		add("review_date_passed", dayOf(c.StaleAfter, b.Zone), "This review date has passed, so the patient will be told that the instruction is due for review.", "Give a later review date, or none.")
+	}
+	for _, lost := range b.Current.Dropped(c, b.Now) {
+		add("stages_dropped", lost.Text, "These words were to start on "+dayOf(lost.From, b.Zone)+", and now will not.", "If they still apply, publish them again.")
 	}
 	if !Names(c, b.Current.Claims) {
 		return found

@@ -51,3 +51,28 @@ func matching(like func(a, b string) bool, title string, b Base) []string {
 	named := func(name string) bool { return name != "" && (like(name, b.Topic) || title != "" && like(name, title)) }
 	return slices.DeleteFunc(slices.Clone(b.Others), func(other string) bool { return other == b.Topic || !named(other) && !named(b.Titles[other]) })
 }
+
+// names maps what a topic may be typed as, its id or a title that is its alone, to its id.
+type names map[string]string
+
+func newNames(ids []string, titles map[string]string) names {
+	n := names{}
+	for _, id := range ids {
+		if titled, err := record.TopicID(titles[id]); err == nil {
+			if _, shared := n[titled]; shared {
+				id = titled
+			}
+			n[titled] = id
+		}
+	}
+	for _, id := range ids {
+		n[id] = id
+	}
+	return n
+}
+
+// find returns the id of the topic that was typed, which may be a new one.
+func (n names) find(typed string) (string, error) {
+	id, err := record.TopicID(typed)
+	return cmp.Or(n[id], id), err
+}
