@@ -1,7 +1,6 @@
 // The relay turns a draft into claims, but the signature is the author's: nothing is signed
 // unless every claim says what they typed, or carries forward what they were shown.
 import { idOf } from "./format.js";
-import { claimsOf } from "./jws.js";
 import { stagesToCome } from "./timeline.js";
 import { means } from "./typed-date.js";
 
@@ -53,18 +52,15 @@ export function checkClaims({ claims, findings, diverged, tellBeside, dropStages
     tell: (claims.tell ?? tellBeside) === (draft.tell || undefined),
     staleAfter: date("staleAfter"),
     endsAt: date("endsAt"),
-    stages: (!(drops || dropStages) || !!draft.dropStages || !!draft.stages?.length) && (draft.stages?.length
+    stages: (!(drops || dropStages) || draft.action === "withdraw" || !!draft.dropStages || !!draft.stages?.length) && (draft.stages?.length
       ? stages.length === draft.stages.length && draft.stages.every(({ from, text, staleAfter }, i) => stages[i].text === lines(text)
         && means(from, stages[i].from, timezone, "start") && means(staleAfter || "none", stages[i].staleAfter, timezone, "end"))
       : stages.length === kept.length && kept.every((stage, i) => sameStage(stage, stages[i]) && sameTime(stage.staleAfter, stages[i].staleAfter))),
     needs: String(claims.needs ?? "") === (stages.length > 0 ? "stages" : ""),
     replacedBy: leftOut("replacedBy") || claims.replacedBy === (draft.replacedBy ? idOf(draft.replacedBy) : undefined),
-    acceptWording: !claims.acceptWording || !!draft.acceptWording || (!!draft.confirm && accepted(base)),
+    acceptWording: !claims.acceptWording || !!draft.acceptWording || (!!draft.confirm && !!base?.overridden),
     resolves: resolves.every((hash) => draft.resolve && diverged?.some(({ held }) => held.hash === hash)),
   };
   const wrong = Object.entries(faithful).find(([, right]) => !right)?.[0] ?? Object.keys(claims).find((name) => !Object.hasOwn(faithful, name));
   if (wrong) throw new Error(`The relay’s preview does not match what you typed (${wrong}), so it will not be signed. Reload this page; if it happens again, tell whoever runs the relay.`);
 }
-
-/** Whether a revision's author overrode the wording checks. @param {Wire.Revision | undefined} revision */
-const accepted = (revision) => !!revision && !!claimsOf(JSON.parse(revision.envelope).jws).acceptWording;

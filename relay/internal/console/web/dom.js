@@ -31,6 +31,22 @@ export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/**
+ * Notes where the focus is. If the page has lost it by the time the result is called,
+ * it goes back there, or else to the nearest thing around that place which is still shown.
+ */
+export function keepFocus() {
+  /** @type {HTMLElement[]} */
+  const places = [];
+  for (let place = document.activeElement; place instanceof HTMLElement && place !== document.body; place = place.parentElement) places.push(place);
+  return () => {
+    if (document.activeElement !== document.body) return;
+    const place = places.find((one) => one.isConnected && one.getClientRects().length > 0);
+    if (place && place.tabIndex < 0) place.tabIndex = -1;
+    place?.focus({ preventScroll: true });
+  };
+}
+
 /** @param {Node} node */
 function keyOf(node) {
   return node instanceof HTMLElement ? `${node.nodeName} ${node.dataset.key ?? ""}` : node.nodeName;
@@ -45,12 +61,13 @@ function keyOf(node) {
  * @param {Child[]} children
  */
 export function patch(parent, ...children) {
-  const focused = document.activeElement;
+  const refocus = parent.contains(document.activeElement) ? keepFocus() : undefined;
   const spare = [...parent.childNodes];
   const wanted = nodes(children).map((fresh) => {
     const at = spare.findIndex((old) => keyOf(old) === keyOf(fresh));
     const [old] = at < 0 ? [] : spare.splice(at, 1);
     if (old instanceof HTMLElement && fresh instanceof HTMLElement) {
+      if (old === document.activeElement && old.hasAttribute("tabindex")) fresh.tabIndex = old.tabIndex;
       for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
       for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
       old.onclick = fresh.onclick;
@@ -64,5 +81,5 @@ export function patch(parent, ...children) {
   wanted.forEach((node, at) => {
     if (parent.childNodes[at] !== node) parent.insertBefore(node, parent.childNodes[at] ?? null);
   });
-  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
+  refocus?.();
 }

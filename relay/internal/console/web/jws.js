@@ -42,21 +42,13 @@ export async function sign(claims, authorId, key) {
   return `${signed}.${encode(new Uint8Array(await crypto.subtle.sign(ED25519, key, utf8(signed))))}`;
 }
 
-/** @param {string} part */
-const parse = (part) => JSON.parse(new TextDecoder().decode(decode(part)));
-
-/** What a JWS says, with no check of who signed it. @param {string} jws @returns {Wire.Claims} */
-export function claimsOf(jws) {
-  return parse(jws.split(".")[1]);
-}
-
 /**
  * Returns the claims if publicKey signed them as a revision, and throws if the JWS is malformed.
  * @param {string} jws @param {string} publicKey @returns {Promise<Wire.Claims | undefined>}
  */
 export async function open(jws, publicKey) {
   const [header, payload, signature] = jws.split(".");
-  const [{ alg, typ }, claims] = [header, payload].map(parse);
+  const [{ alg, typ }, claims] = [header, payload].map((part) => JSON.parse(new TextDecoder().decode(decode(part))));
   const key = await crypto.subtle.importKey("raw", decode(publicKey), ED25519, false, ["verify"]);
   const valid = await crypto.subtle.verify(ED25519, key, decode(signature), utf8(`${header}.${payload}`));
   return valid && ["EdDSA", "Ed25519"].includes(alg) && [TYPE, `application/${TYPE}`].includes(typ) ? claims : undefined;

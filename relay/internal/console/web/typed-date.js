@@ -15,9 +15,15 @@ const clock = (time, timeZone) => new Date(time).toLocaleTimeString("en-GB", { t
 /** @param {number} time @param {string} zone @param {Edge} edge */
 const atEdge = (time, zone, edge) => day(time, zone) !== day(time + (edge === "end" ? SECOND : -SECOND), zone);
 
+/** Undoes what pasting adds. @param {string} typed */
+const tidy = (typed) => typed.normalize("NFKC").replace(/\p{Cf}/gu, "").trim().toLowerCase();
+
+/** @param {string} text One that INSTANT matches. */
+const instant = (text) => Date.parse(text.toUpperCase().replace(" ", "T").replace(",", "."));
+
 /** The one day that typed can mean, spelled as day() does. @param {string} typed */
-function dayMeant(typed) {
-  const parts = (typed.match(/\d+(?:st|nd|rd|th)?|\p{L}+/gu) ?? []).flatMap((word) => {
+export function dayMeant(typed) {
+  const parts = (tidy(typed).match(/\d+(?:st|nd|rd|th)?|\p{L}+/gu) ?? []).flatMap((word) => {
     const month = word.length < 3 ? -1 : MONTHS.findIndex((name) => name.startsWith(word));
     return month >= 0 ? [{ n: month + 1, named: true }] : /^\d/.test(word) ? [{ n: parseInt(word), named: false }] : [];
   });
@@ -36,12 +42,21 @@ function dayMeant(typed) {
  * @param {string} typed @param {string | undefined} time @param {string} zone @param {Edge} edge
  */
 export function means(typed, time, zone, edge) {
-  const text = typed.normalize("NFKC").replace(/\p{Cf}/gu, "").trim().toLowerCase();
+  const text = tidy(typed);
   const at = Date.parse(time ?? "");
   if (text === "none" || Number.isNaN(at)) return text === "none" && time === undefined;
-  if (INSTANT.test(text)) return Date.parse(text.toUpperCase().replace(" ", "T").replace(",", ".")) === at;
+  if (INSTANT.test(text)) return instant(text) === at;
   const [, date = text, minutes, seconds = ":00"] = TIME_OF_DAY.exec(text) ?? [];
   return dayMeant(date) === day(at, zone) && (minutes ? clock(at, zone) === minutes + seconds : atEdge(at, zone, edge));
+}
+
+/** Whether a typed start has come by time. @param {string} typed @param {number} time @param {string} zone */
+export function hasCome(typed, time, zone) {
+  const text = tidy(typed);
+  if (INSTANT.test(text)) return instant(text) <= time;
+  const [, date = text, minutes = "00:00", seconds = ":00"] = TIME_OF_DAY.exec(text) ?? [];
+  const apart = Date.parse(`${day(time, zone)} UTC`) - Date.parse(`${dayMeant(date)} UTC`);
+  return apart > 0 || (apart === 0 && minutes + seconds <= clock(time, zone));
 }
 
 /** What to put in a field, so that the relay would read this very time from it. @param {string | undefined} time @param {string} zone @param {Edge} edge */

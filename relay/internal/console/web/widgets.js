@@ -77,6 +77,13 @@ export function choice(label, box) {
   return h("label", { class: "choice" }, box, h("span", {}, label));
 }
 
+/** Brings what the user must see next into view, and the focus with it. @param {HTMLElement} element */
+export function reveal(element) {
+  if (element.tabIndex < 0) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+  element.scrollIntoView({ block: "nearest" });
+}
+
 /** @param {unknown} error */
 export function reason(error) {
   return error instanceof Error ? error.message : String(error);
