@@ -9,6 +9,8 @@ const (
 	stopMoving    Phrase = "Wait — don’t do that. What I just told you is out of date." // only after leave to bear weight
 	stopEarlier   Phrase = "Wait — what I told you {when} about {topic} is out of date."
 	stopAfterCall Phrase = "Wait — what your care team told you {when} about {topic} is out of date."
+	alsoEarlier   Phrase = "What I told you {when} about {topic} is out of date too." // later in the same change set
+	alsoAfterCall Phrase = "What your care team told you {when} about {topic} is out of date too."
 	stopInDoubt   Phrase = "Wait — I can no longer confirm the instruction about {topic}; ask your care team."
 	RecordDamaged Phrase = "Wait — my record of what I have told you was damaged, so I can’t tell whether any of it has changed. Please ask me again about anything you rely on, or check with your care team."
 )
@@ -46,6 +48,24 @@ const (
 	latestEnded     Phrase = "None of that applies now: the latest instruction {ended}."
 	changedAndEnded Phrase = "{author} changed that {when}, but the new instruction {ended}."
 	askCareTeam     Phrase = "Ask your care team what to do now." // whenever no words are left to follow
+)
+
+// When a stage starts.
+const (
+	plannedChange  Phrase = "As {author} planned, it changed {when}: “{words}”"
+	plannedWhole   Phrase = "As {author} planned, it changed {when}. The whole instruction is now: “{words}”"
+	plannedUnsaid  Phrase = "As {author} planned, it changed {when}." // when the device cannot save
+	messagePlanned Phrase = "A message from {author} about {topic}: as planned, the instruction is now “{words}”"
+	DueByOwnClock  Phrase = "The instruction about {topic} was to change on {date}. By this device’s own clock that has come, but I can’t confirm it, so please check with your care team before following these words."
+)
+
+// When another instruction takes over from a withdrawn one.
+const (
+	withdrewReplacing Phrase = "It has been withdrawn. {author} withdrew it {when}."
+	messageReplaced   Phrase = "A message from {author} about {topic}: any instruction you were given about this has been withdrawn."
+	answerReplaced    Phrase = "The instruction about {topic} has been withdrawn."
+	instead           Phrase = "Instead, follow this instruction about {topic}: “{words}”"
+	takesItsPlace     Phrase = "The instruction about {topic} takes its place." // when its words do not come next
 )
 
 // When part of a long instruction changes.
@@ -126,6 +146,7 @@ const (
 const (
 	Withdrawn         Phrase = "The instruction about {topic} was withdrawn on {date} and not replaced."
 	WithdrawnWithNote Phrase = "The instruction about {topic} was withdrawn on {date}, with a note."
+	Replaced          Phrase = "The instruction about {topic} was withdrawn on {date}, in favour of another."
 	Ended             Phrase = "The instruction about {topic} ended on {date} and no longer applies."
 	Revoked           Phrase = "This device’s access to the care plan has been revoked, so I can’t give or check any instructions. Please ask your care team."
 	NotSetUp          Phrase = "I can’t give or check any instructions, so please ask your care team. To set me up, run “unsay join INVITE” with their invite: {cause}."

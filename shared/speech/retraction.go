@@ -37,6 +37,16 @@ type Correction struct {
 	ChangedAt time.Time // when they did, not a later re-confirmation
 	EndsAt    time.Time // when Current.State is ended
 
+	// Planned means that Current is a stage, which began by itself at ChangedAt.
+	Planned bool
+	// Set names the change set that brought Current, if one did.
+	Set string
+	// ReplacedBy is the id of the topic that takes over from a withdrawal. Replacement
+	// is that topic's [Name], or empty if it has no words in force to give.
+	ReplacedBy, Replacement string
+	// Announces makes [SayTogether] announce Current, in place of taking anything back.
+	Announces bool
+
 	Diverged bool // the relay no longer vouches for Current
 	Withheld bool // the device cannot record new words, so must not give them
 
@@ -51,6 +61,15 @@ func (c Correction) Retraction() string { return c.Say().Text }
 // who changed it and when, and what applies now. It is empty when nothing told
 // differs from Current, unless the topic has diverged.
 func (c Correction) Say() Line {
+	said := c.say(false)
+	if next := c.handOver(); said.Text != "" && next.Text != "" {
+		return Join(said, next)
+	}
+	return said
+}
+
+// say is Say up to any replacement. With also, the listener has just been stopped for another topic.
+func (c Correction) say(also bool) Line {
 	wrong := c.wrong()
 	if len(wrong) == 0 {
 		if !c.Diverged {
@@ -58,8 +77,8 @@ func (c Correction) Say() Line {
 		}
 		return stopInDoubt.Say(c.name())
 	}
-	just := c.justTold()
-	stop := c.stop(wrong, just)
+	just := !also && c.justTold()
+	stop := c.stop(wrong, just, also)
 	var news Line
 	recall := c.excerpts(wrong, stop)
 	if recall.Text != "" {
@@ -70,7 +89,7 @@ func (c Correction) Say() Line {
 	switch {
 	case c.Diverged: // no gloss: it would delay the warning, and add weight to doubtful words
 		return Join(stop, recall, news, cannotConfirm.Say())
-	case c.Withheld || c.Current.State == record.Ended || c.Current.Text == "":
+	case c.Withheld || c.Current.State == record.Ended || c.Current.Text == "" && c.Replacement == "":
 		return Join(stop, recall, news, askCareTeam.Say())
 	}
 	return Join(stop, recall, news, sayGlosses(c.Current))
@@ -116,16 +135,19 @@ func (c Correction) when(t time.Time) string {
 	return Ago(t, c.Now, c.Zone)
 }
 
-func (c Correction) stop(wrong []Told, just bool) Line {
+func (c Correction) stop(wrong []Told, just, also bool) Line {
 	switch {
 	case just && every(wrong, func(t Told) bool { return grantsWeight(t.Words) }):
 		return stopMoving.Say()
 	case just:
 		return stopJust.Say()
 	}
-	stop := stopAfterCall
+	stop, again := stopAfterCall, alsoAfterCall
 	if own := slices.DeleteFunc(slices.Clone(wrong), func(t Told) bool { return t.Call }); len(own) > 0 {
-		stop, wrong = stopEarlier, own
+		stop, again, wrong = stopEarlier, alsoEarlier, own
+	}
+	if also {
+		stop = again
 	}
 	when := c.when(wrong[0].At)
 	switch {
@@ -205,6 +227,8 @@ func (c Correction) news(wrong []Told) Line {
 func (c Correction) withdrawal(wrong []Told) Line {
 	known := every(wrong, inState(record.Withdrawn))
 	switch {
+	case c.Current.Text == "" && c.ReplacedBy != "":
+		return c.did(withdrewReplacing)
 	case c.Current.Text == "" && known:
 		return c.did(noteRemoved)
 	case c.Current.Text == "":
@@ -239,6 +263,9 @@ func (c Correction) giving(withWords, without Phrase) Line {
 // did says a phrase whose first gaps are who and when. The author opens a
 // sentence, so the label reads well in either case.
 func (c Correction) did(p Phrase, more ...string) Line {
+	if planned, ok := asPlanned[p]; ok && c.Planned {
+		return planned.Say(append([]string{midSentence(cmp.Or(c.Author, someAuthor)), c.when(c.ChangedAt)}, more...)...)
+	}
 	return p.Say(append([]string{capitalise(cmp.Or(c.Author, someAuthor)), c.when(c.ChangedAt)}, more...)...)
 }
 

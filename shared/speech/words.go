@@ -114,5 +114,8 @@ func isDash(r rune) bool {
 // "who and when" stay those of the earlier revision. One that resolves a
 // divergence never does: to the device that diverged, it is the change.
 func Reconfirms(prev, next record.Claims, at time.Time) bool {
-	return prev.Version > 0 && len(next.Resolves) == 0 && Words{prev.Text, prev.StateAt(at)}.Same(Words{next.Text, next.StateAt(at)})
+	return prev.Version > 0 && len(next.Resolves) == 0 && WordsAt(prev, at).Same(WordsAt(next, at))
 }
+
+// WordsAt returns what a revision says at a time.
+func WordsAt(c record.Claims, at time.Time) Words { return Words{c.At(at).Text, c.StateAt(at)} }

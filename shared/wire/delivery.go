@@ -29,13 +29,17 @@ type Delivery struct {
 	Title       string         `json:"title,omitempty"`
 	Version     record.Version `json:"version"`
 	Hash        record.Hash    `json:"hash"`
+	Stage       int            `json:"stage,omitempty" doc:"How many of the revision's stages have started. The status is of those words."`
 	Author      string         `json:"author" doc:"Who introduced these words."`
+	AuthorID    string         `json:"authorId,omitempty"`
+	AuthorName  string         `json:"authorName,omitempty" nameOf:"AuthorID"`
 	ChangedAt   time.Time      `json:"changedAt" doc:"When the words or state last changed. A re-confirmation does not move it."`
 	Status      Status         `json:"status" enum:"diverged,no_device,not_received,owed,not_told,delivered,superseded"`
 	Evidence    Evidence       `json:"evidence,omitempty" enum:"given,announced,played,acknowledged" doc:"The weakest that a delivery rests on. For a superseded revision, the best that the patient had."`
 	Tell        record.Tell    `json:"tell,omitempty" enum:"now,next,asked" doc:"now or next while the patient has yet to be told, whichever revision asked for it. asked if these words wait for a question."`
 	Unconfirmed bool           `json:"unconfirmed,omitempty" doc:"The store was restored, and a device has not reported since. The status is then never delivered."`
 	Overdue     bool           `json:"overdue" doc:"Someone should telephone."`
+	Routine     bool           `json:"routine,omitempty" doc:"Overdue only as the first release counts it: the words can wait for a question, and are not on the worklist."`
 	Handled     *Handled       `json:"handled,omitempty" doc:"The latest call about these words, unless it has lapsed."`
 	Calls       []Call         `json:"calls,omitempty" doc:"Every call about these words, oldest first. In a topic's history, those made while this revision was current."`
 	Receipts    []DeviceState  `json:"receipts"`
@@ -53,6 +57,7 @@ type DeviceState struct {
 	At       time.Time    `json:"at,omitzero" required:"false"`
 	Evidence Evidence     `json:"evidence,omitempty" enum:"given,announced,played,acknowledged" doc:"What shows that this listener has the words."`
 	Ended    bool         `json:"ended,omitempty" doc:"The row is about the news that the instruction has ended."`
+	Stage    int          `json:"stage,omitempty" doc:"In a topic's history: how many of the revision's stages had started."`
 	For      For          `json:"for,omitempty" enum:"patient,carer" doc:"Whose device it is."`
 	Revoked  bool         `json:"revoked,omitempty"`
 	Call     bool         `json:"call,omitempty" doc:"No device: the patient holds other words from a telephone call."`
@@ -68,15 +73,17 @@ type HandledRequest struct {
 
 // Handled records that someone told the patient themselves.
 type Handled struct {
-	By   string    `json:"by"`
-	At   time.Time `json:"at"`
-	Note string    `json:"note,omitempty"`
+	By     string    `json:"by"`
+	ByID   string    `json:"byId,omitempty"`
+	ByName string    `json:"byName,omitempty" nameOf:"ByID"`
+	At     time.Time `json:"at"`
+	Note   string    `json:"note,omitempty"`
 }
 
 // Call is a record that someone told the patient, and whether it still counts.
 type Call struct {
 	Handled
-	Lapsed Lapse `json:"lapsed,omitempty" enum:"words_changed,ended,other_words,device_ended" doc:"Why it is no longer the last word that the patient had."`
+	Lapsed Lapse `json:"lapsed,omitempty" enum:"words_changed,ended,other_words,device_ended,device_moved_on" doc:"Why it is no longer the last word that the patient had."`
 }
 
 // Lapse is why a call no longer counts.
@@ -84,10 +91,11 @@ type Lapse string
 
 // The reasons.
 const (
-	LapseWordsChanged Lapse = "words_changed" // the instruction has changed since
-	LapseEnded        Lapse = "ended"         // its end date has passed since
-	LapseOtherWords   Lapse = "other_words"   // a device has since reported giving other words
-	LapseDeviceEnded  Lapse = "device_ended"  // a device that missed a new end date has since ended it
+	LapseWordsChanged  Lapse = "words_changed"   // the instruction has changed since
+	LapseEnded         Lapse = "ended"           // its end date has passed since
+	LapseOtherWords    Lapse = "other_words"     // a device has since reported giving other words
+	LapseDeviceEnded   Lapse = "device_ended"    // a device that missed a new end date has since ended it
+	LapseDeviceMovedOn Lapse = "device_moved_on" // a device that missed a change has since started an old stage
 )
 
 // PatientSummary is an item of GET /v1/patients.

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/unsay/unsay/shared/record"
@@ -42,6 +43,8 @@ type Receipt struct {
 	Owed bool `json:"owed,omitempty"`
 	// Ended means that the receipt speaks of the revision after its end date.
 	Ended bool `json:"ended,omitempty"`
+	// Stage is how many of the revision's stages had started.
+	Stage int `json:"stage,omitempty"`
 	// Told lists the wordings the listener may hold, oldest first, and Last says
 	// that this topic alone was served last. A preview needs both.
 	Told []Told `json:"told,omitempty"`
@@ -72,6 +75,15 @@ func (r Receipt) Shows() Evidence {
 type Told struct {
 	Version record.Version `json:"version"`
 	Hash    record.Hash    `json:"hash"`
+	Stage   int            `json:"stage,omitempty"` // how many of the revision's stages had started
 	State   record.State   `json:"state"`
 	At      time.Time      `json:"at"`
+}
+
+// Key finds t's text in [Ledger.Words]: its hash, and after a slash its stage if that is not 0.
+func (t Told) Key() record.Hash {
+	if t.Stage == 0 {
+		return t.Hash
+	}
+	return t.Hash + record.Hash("/"+strconv.Itoa(t.Stage))
 }

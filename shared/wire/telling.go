@@ -28,7 +28,7 @@ type Ledger struct {
 	Listener string    `json:"listener,omitempty"`
 	Open     []Telling `json:"open,omitempty"`
 	Seen     []Mark    `json:"seen,omitempty"`
-	// Words has the text of each hash in Open. Only the relay sends it.
+	// Words has the text of each telling in Open, by [Told.Key]. Only the relay sends it.
 	Words map[record.Hash]string `json:"words,omitempty"`
 	// Backlog is for all of the device's listeners. Only the relay sends it.
 	Backlog Backlog `json:"backlog,omitzero" required:"false"`
@@ -42,6 +42,9 @@ type Backlog struct {
 	// telephone or on better evidence than given, which is not enough for tell: now.
 	Told  record.Version `json:"told"`
 	Heard record.Version `json:"heard,omitempty"`
+	// ToldStage and HeardStage are the furthest stage of each.
+	ToldStage  int `json:"toldStage,omitempty"`
+	HeardStage int `json:"heardStage,omitempty"`
 }
 
 // Telling is one occasion on which words may have reached a listener.

@@ -60,8 +60,18 @@ type WorklistItem struct {
 	Held       []HeldWords    `json:"held,omitempty" doc:"Other words that someone may still hold."`
 	Before     string         `json:"before,omitempty" doc:"The words that the change replaced, if nobody is known to hold any. The patient may have them on paper."`
 	Detail     string         `json:"detail,omitempty" doc:"What is wrong and what to do, if a call alone does not put it right."`
+	ReplacedBy string         `json:"replacedBy,omitempty" doc:"The topic that takes over from a withdrawal."`
+	// Replacement is absent unless the topic that takes over has words in force.
+	Replacement *Replacement `json:"replacement,omitempty" doc:"What takes over from a withdrawal. Pass it on in the same call."`
 	// Callback is set if that is the reason. The topic is then the last that they asked about.
 	Callback *Callback `json:"callback,omitempty" doc:"With the reason callback: who asked, about what, and the id that an answer takes."`
+}
+
+// Replacement is the instruction that takes over from a withdrawn one.
+type Replacement struct {
+	Topic string `json:"topic"`
+	Title string `json:"title,omitempty"`
+	Text  string `json:"text"`
 }
 
 // HeldWords is what a listener was told, and is no longer true.

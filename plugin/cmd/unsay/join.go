@@ -22,6 +22,7 @@ func (c joinCommand) Run(env environment) error {
 	if err != nil {
 		return err
 	}
+	_, _ = e.Client().Me(env.ctx) // ends this home's earlier membership; if it fails, the first connection does
 	if c.JSON {
 		return json.NewEncoder(env.stdout).Encode(map[string]string{"member": e.Member, "label": e.Label, "patient": e.Patient, "relay": e.Relay})
 	}

@@ -18,7 +18,7 @@ import (
 
 const (
 	// conversation is how long after asking a listener is taken to be near, and awake.
-	conversation = 2 * time.Minute
+	conversation = dialogue.Conversation
 	// poll finds what wakes nobody: an end date, the morning, another process's servings.
 	poll = time.Second
 	// courtesy is how long what can wait does so for a loudspeaker that is in use.

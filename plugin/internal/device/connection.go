@@ -202,7 +202,7 @@ func (c *connection) commit(v View, at time.Time) {
 	}
 	c.receipts.Refresh(touched, at)
 	c.receipts.QueueSuperseded(v.Plan.Commit(c.batch), at)
-	v.Plan.Expire(at)
+	v.Plan.Advance(at)
 }
 
 func (c *connection) saveConfirmation() {

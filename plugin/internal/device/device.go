@@ -42,6 +42,10 @@ type Device struct {
 	instance string        // of the running home; set by Run, and empty if it could not be had
 	report   chan struct{} // tells the link that receipts may have changed
 
+	// For the next stage. Guarded by state.
+	alarm   *time.Timer
+	alarmAt time.Time
+
 	mu        sync.Mutex
 	enrolment *enrolment // nil until first read
 	watchers  map[chan struct{}]struct{}
@@ -113,7 +117,12 @@ func (d *Device) View(fn func(View)) error {
 			last, skew = reading{relay: saved.ConfirmedAt, at: now()}, saved.Skew
 		}
 		v.ConfirmedAt, v.Now = last.relay, last.certain()
-		d.plan.Expire(v.Now)
+		if !v.Confirmed && saved.Uptime.Boot != "" { // a host may launch the plugin afresh for each conversation
+			if since := saved.ConfirmedAt.Add(saved.Uptime.Elapsed()); since.After(v.Now) {
+				v.Now = since
+			}
+		}
+		d.advance(v.Now)
 		if estimate := now().wall.Add(skew); !v.Confirmed && estimate.After(v.Now) {
 			v.Now = estimate
 		}
@@ -123,6 +132,31 @@ func (d *Device) View(fn func(View)) error {
 		fn(v)
 	})
 	return errors.Join(err, refusal)
+}
+
+// lookEvery bounds the wait for a stage, since a timer stops while the device sleeps.
+const lookEvery = time.Minute
+
+// advance moves the plan on to a time that has certainly come. With no link nothing
+// else would look again, so it has the watchers woken for the next stage.
+func (d *Device) advance(certain time.Time) {
+	staged, next := d.plan.Advance(certain)
+	if !staged {
+		return
+	}
+	wait := lookEvery
+	if !next.IsZero() {
+		wait = min(wait, next.Sub(certain))
+	}
+	if due := time.Now().Add(wait); due.Before(d.alarmAt) || time.Until(d.alarmAt) <= 0 {
+		if due.Before(d.alarmAt) {
+			d.alarm.Stop()
+		}
+		d.alarmAt, d.alarm = due, time.AfterFunc(wait, func() {
+			d.wakeWatchers()
+			d.LedgerChanged()
+		})
+	}
 }
 
 // Confirm checks the replica against the relay's head, for under a second.

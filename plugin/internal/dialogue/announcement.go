@@ -2,7 +2,9 @@ package dialogue
 
 import (
 	"slices"
+	"time"
 
+	"github.com/unsay/unsay/internal/telling"
 	"github.com/unsay/unsay/plugin/internal/device"
 	"github.com/unsay/unsay/plugin/internal/replica"
 	"github.com/unsay/unsay/shared/record"
@@ -40,6 +42,14 @@ func Due(v device.View) []replica.Topic {
 // Urgent reports whether anything that is due is to be said at any hour.
 func Urgent(v device.View) bool {
 	return slices.ContainsFunc(Due(v), func(t replica.Topic) bool { return v.Heard.Binding(t) == record.TellNow })
+}
+
+// Conversation is how long after a question the listener is taken to be near.
+const Conversation = 2 * time.Minute
+
+// Resting reports whether t's stage started at midnight, and it is too early to speak of it unasked.
+func Resting(v device.View, t replica.Topic) bool {
+	return t.Origin.Stage > 0 && v.Now.Before(telling.Due(t.Origin.At, v.Zone)) && v.Now.Sub(v.Heard.AskedAt()) > Conversation
 }
 
 // due starts the Correction of a topic that is due. It is called before the reply is recorded.

@@ -53,6 +53,8 @@ func doubtNotes(v device.View, t replica.Topic) []note {
 func dateNotes(v device.View, t replica.Topic) []note {
 	name, head := Name(t), t.Head
 	switch {
+	case head.ReplacedBy != "":
+		return []note{{"WITHDRAWN", speech.Replaced.Say(name, speech.Date(t.Origin.At, v.Zone)), true}}
 	case t.Words().State == record.Withdrawn && head.Text != "": // the note may name a replacement
 		return []note{{"WITHDRAWN", speech.WithdrawnWithNote.Say(name, speech.Date(t.Origin.At, v.Zone)), true}}
 	case t.Words().State == record.Withdrawn:
@@ -61,8 +63,10 @@ func dateNotes(v device.View, t replica.Topic) []note {
 		return []note{{"ENDED", speech.Ended.Say(name, speech.Date(head.EndsAt, v.Zone)), true}}
 	case endedByOwnClock(v, t):
 		return []note{{"ENDED", speech.EndedByOwnClock.Say(name, speech.Date(head.EndsAt, v.Zone)), false}}
-	case head.StaleAt(v.Now):
-		return []note{{"STALE", speech.SayReviewDue(name, head.StaleAfter, v.Now, v.Zone), false}}
+	case outrunByOwnClock(v, t):
+		return []note{unconfirmed(speech.DueByOwnClock.Say(name, speech.Date(t.NextStage(), v.Zone)))}
+	case t.StaleAt(v.Now):
+		return []note{{"STALE", speech.SayReviewDue(name, head.InForce().StaleAfter, v.Now, v.Zone), false}}
 	}
 	return nil
 }
@@ -70,6 +74,11 @@ func dateNotes(v device.View, t replica.Topic) []note {
 // endedByOwnClock is worth a warning, but no correction: the clock may be wrong.
 func endedByOwnClock(v device.View, t replica.Topic) bool {
 	return t.Words().State == record.Active && t.Head.StateAt(v.Now) == record.Ended
+}
+
+// outrunByOwnClock is that, or the same of the next stage, which is never spoken early.
+func outrunByOwnClock(v device.View, t replica.Topic) bool {
+	return endedByOwnClock(v, t) || t.Head.StageAt(v.Now) > t.Head.Stage
 }
 
 func asOf(v device.View) string { return v.ConfirmedAt.In(v.Zone).Format("2 January 2006 15:04 MST") }

@@ -63,25 +63,30 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 	if asked.Spoken() {
 		v.Heard.Asked(v.Now)
 	}
-	var carried []replica.Topic
-	if all {
-		carried = Due(v)
-	} else if IsDue(v, asked) {
-		carried = []replica.Topic{asked}
-	}
-	drafts, again := make([]speech.Correction, len(carried)), make([]bool, len(carried))
+	carried := toTell(v, q)
+	drafts, again := make([]speech.Correction, len(carried)), map[string]bool{}
 	for i, t := range carried {
-		again[i] = v.Heard.Aloud && v.Heard.MayHaveHeard(t)
+		again[t.ID] = v.Heard.Aloud && v.Heard.MayHaveHeard(t)
 		r.Corrections = append(r.Corrections, due(v, t))
 		drafts[i], r.Corrections[i].Previous = v.Heard.Correction(t, v.Now, v.Zone)
+		drafts[i].Title, drafts[i].Announces = t.Head.Title, r.Corrections[i].Kind == KindAnnouncement
+		drafts[i].Last = drafts[i].Last && !d.movedOnFrom(t.ID)
+		if next, ok := replacement(v, t); ok {
+			drafts[i].Replacement = Name(next)
+		}
 	}
 	for _, t := range slices.Concat(q.Before, []replica.Topic{asked}) {
 		if t.Spoken() && !r.withheld && r.Correction(t.ID) == nil {
 			carried = append(carried, t)
 		}
 	}
-
 	r.remember(carried)
+	for _, t := range carried {
+		if next, ok := replacement(v, t); ok && !has(carried, next.ID) {
+			carried = append(carried, next)
+		}
+	}
+
 	warns := all && v.Heard.Gap()
 	recorded := r.record(carried, warns)
 	r.withheld = r.withheld || (!recorded && asked.Spoken() && !v.Heard.Holds(asked))
@@ -89,25 +94,7 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 		v.Heard.Repeated(asked, v.Now)
 	}
 
-	first := 0
-	for i, draft := range drafts {
-		// "What I just told you" must come first, while it still points at the last thing said.
-		draft.Withheld, draft.Last = !recorded, draft.Last && !d.movedOnFrom(draft.Topic)
-		draft.Title = carried[i].Head.Title
-		said := draft.Say()
-		if r.Corrections[i].Kind == KindAnnouncement {
-			said, draft.Last = draft.Announce(), false
-			if again[i] && recorded { // or "Take two tablets" could be taken for a second dose
-				said = speech.Join(said, speech.MessageRepeats.Say())
-			}
-		}
-		if r.Corrections[i].Retraction, r.Corrections[i].Spoken = said.Text, said.Spoken; draft.Last {
-			first = i
-		}
-	}
-	if first > 0 {
-		r.Corrections[0], r.Corrections[first] = r.Corrections[first], r.Corrections[0]
-	}
+	r.word(drafts, again, recorded)
 	if warns {
 		warning := speech.RecordDamaged.Say()
 		r.Corrections = slices.Insert(r.Corrections, r.announcementsStart(), Correction{URI: CorrectionsURI, Retraction: warning.Text, Spoken: warning.Spoken})
@@ -122,6 +109,23 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 	}
 	r.addNotes(carried)
 	return r
+}
+
+// word gives the corrections their sentences, and puts them in the order of those.
+func (r *Reply) word(drafts []speech.Correction, again map[string]bool, recorded bool) {
+	for i := range drafts {
+		drafts[i].Withheld = !recorded
+	}
+	worded := make([]Correction, 0, len(drafts))
+	for _, part := range speech.SayTogether(drafts) {
+		c, said := *r.Correction(part.Topic), part.Line
+		if c.Kind == KindAnnouncement && again[part.Topic] && recorded { // or "Take two tablets" could be taken for a second dose
+			said = speech.Join(said, speech.MessageRepeats.Say())
+		}
+		c.Retraction, c.Spoken = said.Text, said.Spoken
+		worded = append(worded, c)
+	}
+	r.Corrections = worded
 }
 
 func (r *Reply) record(carried []replica.Topic, warns bool) (ok bool) {
@@ -213,8 +217,10 @@ func (r *Reply) answerOn(t replica.Topic) speech.Line {
 		return speech.Line{}
 	case r.withheld:
 		return speech.CannotRecord.Say()
-	case t.Words().State == record.Active && (r.internal() || endedByOwnClock(r.View, t)):
-		return speech.Verbatim(t.Head.Text) // with no gloss
+	case t.Words().State == record.Active && (r.internal() || outrunByOwnClock(r.View, t)):
+		return speech.Verbatim(t.Words().Text) // with no gloss
+	case t.Head.ReplacedBy != "":
+		return r.answerReplaced(t)
 	}
 	return speech.SayAnswer(Name(t), t.Words(), t.Head.EndsAt, r.Now, r.Zone)
 }
@@ -264,7 +270,7 @@ func (r *Reply) Answers() speech.Line {
 
 // Glosses returns the glosses that go with t's words.
 func (r *Reply) Glosses(t replica.Topic) []speech.Gloss {
-	if !t.Spoken() || endedByOwnClock(r.View, t) {
+	if !t.Spoken() || outrunByOwnClock(r.View, t) {
 		return []speech.Gloss{}
 	}
 	return speech.Glosses(t.Words())

@@ -115,7 +115,7 @@ func (l Listener) shared(t replica.Topic) *wire.Ledger {
 		run, n := l.nameOf(s)
 		out.Open = append(out.Open, wire.Telling{
 			Run: run, N: n, Edit: s.Edit, Told: s.told(), Evidence: s.evidence(), Playing: s.Outcome == "", Corrects: s.Corrects,
-			Call: s.Call, Device: s.Device, Aside: s.Aside, Current: s.Hash != t.Head.Hash && speech.SameWords(s.Text, t.Head.Text),
+			Call: s.Call, Device: s.Device, Aside: s.Aside, Current: s.Hash != t.Head.Hash && speech.SameWords(s.Text, t.Words().Text),
 		})
 	}
 	return out
@@ -130,8 +130,8 @@ func (l *Ledger) Learn(theirs wire.Ledger, t replica.Topic) bool {
 	l.learnBacklog(theirs)
 	var open []Serving
 	for _, told := range theirs.Open {
-		text, ok := theirs.Words[told.Hash]
-		if !ok || told.Version > t.Head.Version {
+		text, ok := theirs.Words[told.Key()]
+		if !ok || told.Version > t.Head.Version || told.Hash == t.Head.Hash && told.Stage > t.Head.Stage {
 			return false
 		}
 		open = append(open, learnt(told, text))
@@ -166,7 +166,7 @@ func (l Listener) merge(topic string, open []Serving, theirs telling.Seen) {
 
 func learnt(t wire.Telling, text string) Serving {
 	s := Serving{
-		Run: t.Run, N: t.N, Edit: t.Edit, Version: t.Version, Hash: t.Hash, Text: text, State: t.State, At: t.At,
+		Run: t.Run, N: t.N, Edit: t.Edit, Version: t.Version, Hash: t.Hash, Stage: t.Stage, Text: text, State: t.State, At: t.At,
 		Evidence: t.Evidence, Corrects: t.Corrects, Call: t.Call, Device: t.Device, Aside: t.Aside,
 	}
 	if t.Evidence != "" {

@@ -174,6 +174,7 @@ func (l Listener) Correction(t replica.Topic, now time.Time, zone *time.Location
 	_, alone := l.latest()
 	c = speech.Correction{
 		Topic: t.ID, Current: t.Words(), Author: t.Origin.Author, ChangedAt: t.Origin.At,
+		Planned: t.Origin.Stage > 0, Set: t.Origin.Set, ReplacedBy: t.Head.ReplacedBy,
 		EndsAt: t.Head.EndsAt, Diverged: t.InDoubt(), Now: now, Zone: zone,
 	}
 	for _, s := range l.held(t.ID) {
@@ -189,7 +190,7 @@ func (l Listener) Correction(t replica.Topic, now time.Time, zone *time.Location
 // newServing is of t's present words.
 func (l Listener) newServing(t replica.Topic, id string, seq int64, now time.Time) Serving {
 	s := Serving{
-		ID: id, Seq: seq, Version: t.Head.Version, Hash: t.Head.Hash, Text: t.Head.Text, State: t.Words().State,
+		ID: id, Seq: seq, Version: t.Head.Version, Hash: t.Head.Hash, Stage: t.Head.Stage, Text: t.Words().Text, State: t.Words().State,
 		Doubted: t.Diverged, At: now, Corrects: l.Owed(t),
 	}
 	s.Run, s.N = l.nextName(t.ID)

@@ -54,7 +54,7 @@ func (r *Receipts) Refresh(topics []replica.Topic, now time.Time) {
 			key := l.Name + "/" + t.ID
 			old, next := r.present.Get(key), l.receipt(t, now)
 			next.Last = alone == t.ID
-			if old.Hash == next.Hash && old.State == next.State && old.Evidence == next.Evidence && old.Ended == next.Ended {
+			if old.Hash == next.Hash && old.State == next.State && old.Evidence == next.Evidence && old.Ended == next.Ended && old.Stage == next.Stage {
 				if old.Owed == next.Owed && old.Last == next.Last && slices.EqualFunc(old.Told, next.Told, sameTold) {
 					continue
 				}
@@ -69,7 +69,9 @@ func (r *Receipts) Refresh(topics []replica.Topic, now time.Time) {
 	}
 }
 
-func sameTold(a, b wire.Told) bool { return a.Hash == b.Hash && a.State == b.State && a.At.Equal(b.At) }
+func sameTold(a, b wire.Told) bool {
+	return a.Key() == b.Key() && a.State == b.State && a.At.Equal(b.At)
+}
 
 // retire queues the last word on a revision. If it reached the listener, even in
 // part, that stays on record.
@@ -120,7 +122,7 @@ func (r *Receipts) Acknowledge(stored []wire.Receipt) {
 func (l Listener) receipt(t replica.Topic, now time.Time) wire.Receipt {
 	r := wire.Receipt{
 		Topic: t.ID, Version: t.Head.Version, Hash: t.Head.Hash, Listener: l.Name,
-		State: wire.NotTold, At: now, Ended: t.Words().State == record.Ended,
+		State: wire.NotTold, At: now, Stage: t.Head.Stage, Ended: t.Words().State == record.Ended,
 	}
 	// Only tellings after the last outdated one count, and a finished one
 	// outranks whatever became of a repeat.
@@ -141,7 +143,7 @@ func (l Listener) receipt(t replica.Topic, now time.Time) wire.Receipt {
 		case settled:
 		case s.Outcome != Finished:
 			r.State, r.At = wire.Interrupted, s.At // its ledger says if it may still be playing
-		case s.Hash != t.Head.Hash && !r.Owed:
+		case (s.Hash != t.Head.Hash || s.Stage != t.Head.Stage) && !r.Owed:
 			r.State, r.At, settled = wire.NotNeeded, now, true
 		case s.settlesOtherRooms():
 			r.State, r.Evidence, r.At, settled = wire.Played, s.Evidence, s.At, true

@@ -44,6 +44,7 @@ type Serving struct {
 	Pinned bool `json:"pinned,omitempty"`
 
 	// The rest is as in wire.Telling. A released plugin drops it from the rows that it writes.
+	Stage    int           `json:"stage,omitempty"`
 	Run      string        `json:"run,omitempty"`
 	N        int           `json:"n,omitempty"`
 	Edit     int           `json:"edit,omitempty"`
@@ -68,7 +69,7 @@ func (s Serving) mayBePlaying(now time.Time) bool {
 }
 
 func (s Serving) told() wire.Told {
-	return wire.Told{Version: s.Version, Hash: s.Hash, State: s.State, At: s.At}
+	return wire.Told{Version: s.Version, Hash: s.Hash, Stage: s.Stage, State: s.State, At: s.At}
 }
 
 func (s Serving) fromThisHome() bool { return s.Device == "" && !s.Call }

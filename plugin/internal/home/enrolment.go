@@ -25,7 +25,8 @@ const (
 )
 
 // features is what this plugin tells its relay that it supports.
-var features = wire.FeaturesOf(wire.FeatureTellings, wire.FeatureTitle, wire.FeatureAlso, wire.FeatureTell, wire.FeatureNeeds, wire.FeatureEd25519, wire.FeatureMediaType)
+var features = wire.FeaturesOf(wire.FeatureTellings, wire.FeatureTitle, wire.FeatureAlso, wire.FeatureTell,
+	wire.FeatureStages, wire.FeatureReplacedBy, wire.FeatureNeeds, wire.FeatureEd25519, wire.FeatureMediaType)
 
 // Enrolment is who this device is to its relay.
 type Enrolment struct {

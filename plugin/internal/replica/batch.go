@@ -29,7 +29,7 @@ func Verify(changes wire.Changes, scope Scope) Page {
 	for i, entry := range changes.Revisions {
 		r, err := record.Open(entry.Envelope)
 		if err == nil && r.Patient == scope.Patient && r.Topic == entry.Topic {
-			page.revisions[i] = Revision{r}
+			page.revisions[i] = Revision{Revision: r}
 		}
 	}
 	return page
@@ -133,7 +133,10 @@ func (p *Plan) Commit(b *Batch) (skipped []record.Revision) {
 			continue
 		}
 		next.Line, next.Fork, next.Diverged = g.line, nil, false
-		next.Ended = held.Ended && g.line.Head.Hash == held.Head.Hash
+		next.Ended = false
+		if g.line.Head.Hash == held.Head.Hash {
+			next.Line, next.Ended = g.line.advance(held.Head.Stage), held.Ended
+		}
 		switch {
 		case g.resolved:
 			next.Passed = nil

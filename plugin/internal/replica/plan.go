@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unsay/unsay/internal/clock"
 	"github.com/unsay/unsay/plugin/internal/statelog"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
@@ -26,6 +27,8 @@ type Sync struct {
 	ConfirmedAt time.Time `json:"confirmedAt,omitzero"`
 	// Skew is the relay's clock minus the device's, at that moment.
 	Skew time.Duration `json:"skew,omitempty"`
+	// Uptime is the device's, no earlier than that moment.
+	Uptime clock.Uptime `json:"uptime,omitzero"`
 	// Rewound is one past the furthest position held before the relay's log was
 	// reset. A cursor before it may belong to the history that was lost.
 	Rewound uint64 `json:"rewound,omitempty"`
@@ -77,7 +80,13 @@ func (p *Plan) Replaced(topic string, v record.Version) (record.Revision, bool) 
 // Confirm records that the cursor was the relay's head at this time of the relay's.
 func (p *Plan) Confirm(at time.Time, skew time.Duration) {
 	s := p.Sync()
-	s.ConfirmedAt, s.Skew = at, skew
+	s.ConfirmedAt, s.Skew, s.Uptime = at, skew, clock.Uptime{}
+	for t := range p.topics.Rows() {
+		if !t.NextStage().IsZero() { // only a stage needs it, and reading it takes time
+			s.Uptime = clock.Up()
+			break
+		}
+	}
 	p.sync.Put("", s)
 }
 
@@ -96,14 +105,24 @@ func (s *Sync) rewind() {
 	}
 }
 
-// Expire ends the instructions whose end date the relay's clock has certainly passed.
-func (p *Plan) Expire(certain time.Time) {
+// Advance starts the stages, and ends the instructions, whose dates the relay's clock has certainly
+// passed. It reports whether any topic has stages, and the first that is still to start.
+func (p *Plan) Advance(certain time.Time) (staged bool, next time.Time) {
 	for t := range p.topics.Rows() {
-		if !t.Ended && t.Head.StateAt(certain) == record.Ended {
-			t.Ended = true
+		stage, ended := t.Head.StageAt(certain), t.Head.StateAt(certain) == record.Ended
+		if t.Checked || len(t.Head.Stages) == 0 { // or else the first release may have ended a stand-in
+			ended = ended || t.Ended
+		}
+		if stage > t.Head.Stage || ended != t.Ended {
+			t.Line, t.Ended = t.advance(stage), ended
 			p.topics.Put(t.ID, t)
 		}
+		if from := t.NextStage(); !from.IsZero() && (next.IsZero() || from.Before(next)) {
+			next = from
+		}
+		staged = staged || len(t.Head.Stages) > 0
 	}
+	return staged, next
 }
 
 // Dispute marks these topics as disputed, and no others.

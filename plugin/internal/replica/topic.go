@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"slices"
 	"time"
 
 	"github.com/unsay/unsay/internal/telling"
@@ -10,17 +11,25 @@ import (
 
 // means reports whether r and o ask the same of the patient, now and later.
 func (r Revision) means(o Revision) bool {
-	return r.Version > 0 && o.Version > 0 && r.Audience == o.Audience && r.Action == o.Action &&
-		r.EndsAt.Equal(o.EndsAt) && speech.SameWords(r.Text, o.Text)
+	both := slices.MaxFunc([]time.Time{r.Dated(), o.Dated()}, time.Time.Compare)
+	a, b := r.At(both), o.At(both)
+	return r.Version > 0 && o.Version > 0 && a.Audience == b.Audience && a.Action == b.Action && a.ReplacedBy == b.ReplacedBy &&
+		a.EndsAt.Equal(b.EndsAt) && speech.SameWords(a.Text, b.Text) &&
+		slices.EqualFunc(a.Stages, b.Stages, func(x, y record.Stage) bool { return x.From.Equal(y.From) && speech.SameWords(x.Text, y.Text) })
 }
 
-// Origin is the revision that introduced a topic's present words.
+// Origin is the revision, or the stage of one, that introduced a topic's present words.
 type Origin struct {
 	Version record.Version `json:"version"`
 	Author  string         `json:"author"`
 	At      time.Time      `json:"at"`
 	JWS     record.Hash    `json:"jws"`
+	Stage   int            `json:"stage,omitempty"` // if one started by itself
+	Set     string         `json:"set,omitempty"`
 }
+
+// Place returns where the words began.
+func (o Origin) Place() telling.Place { return telling.Place{Version: o.Version, Stage: o.Stage} }
 
 // Line is the end of a chain of revisions.
 type Line struct {
@@ -31,10 +40,27 @@ type Line struct {
 }
 
 func (l Line) extend(r Revision) Line {
-	if !speech.Reconfirms(l.Head.Claims, r.Claims, r.Dated()) {
-		l.Origin = Origin{Version: r.Version, Author: r.Author, At: r.Dated(), JWS: record.HashOf(r.JWS)}
+	due := l.Head.StageAt(r.Dated())
+	l = l.advance(due)
+	overtaken := l.Head.Stage > due // out of touch, the device started a stage that r had replaced
+	if overtaken {
+		l.Requests.Stage = telling.Started(l.Head.Revision, due)
 	}
-	l.Head, l.Requests = r, l.Requests.With(r.Tell, telling.Request{Origin: l.Origin.Version, At: r.WrittenAt})
+	if overtaken || !speech.Reconfirms(l.Head.Claims, r.Claims, r.Dated()) {
+		l.Origin = Origin{Version: r.Version, Author: r.Author, At: r.Dated(), JWS: record.HashOf(r.JWS), Set: r.Set}
+	}
+	r.Stage = r.StageAt(r.Dated())
+	l.Head, l.Requests = r, l.Requests.With(r.Tell, telling.Request{Origin: l.Origin.Version, Stage: l.Origin.Stage, At: r.WrittenAt})
+	return l
+}
+
+// advance starts the head's stages up to the nth.
+func (l Line) advance(n int) Line {
+	if s := telling.Started(l.Head.Revision, n); s.Stage > l.Head.Stage {
+		l.Origin = Origin{Version: s.Origin, Stage: s.Stage, Author: l.Head.Author, At: s.At, JWS: record.HashOf(l.Head.JWS)}
+		l.Requests.Stage = s
+	}
+	l.Head.Stage = max(l.Head.Stage, n)
 	return l
 }
 
@@ -79,9 +105,24 @@ func (t Topic) InDoubt() bool { return t.Diverged || t.Disputed }
 
 // Words returns the present words and their state.
 func (t Topic) Words() speech.Words {
-	w := speech.Words{Text: t.Head.Text, State: t.Head.StateAt(t.Head.Dated())}
+	w := speech.Words{Text: t.Head.InForce().Text, State: t.Head.StateAt(t.Head.Dated())}
 	if t.Ended {
 		w.State = record.Ended
 	}
 	return w
+}
+
+// StaleAt reports whether the present words are past their review date.
+func (t Topic) StaleAt(now time.Time) bool {
+	c := t.Head.InForce()
+	c.Stages = nil // now may be a guess, which starts none
+	return c.StaleAt(now)
+}
+
+// NextStage returns when the next stage starts, or zero if none is left.
+func (t Topic) NextStage() time.Time {
+	if left := t.Head.InForce().Stages; len(left) > 0 {
+		return left[0].From
+	}
+	return time.Time{}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/unsay/unsay/relay/internal/draft"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -39,8 +40,11 @@ func (s *Service) Handled(ctx context.Context, by store.Member, patient wire.Pat
 	if changed := t.ChangedAt(now); changed.After(now) {
 		now = changed
 	}
+	if req.Text != "" && !head.Unreadable && !speech.SameWords(req.Text, head.At(now).Text) {
+		return d, &PassedOnError{head.Revision}
+	}
 	// On the origin, so that it outlasts re-confirmations and no other change.
-	call, settlement := t.NewCall(wire.Handled{By: by.Label, At: now, Note: note})
+	call, settlement := t.NewCall(wire.Handled{By: by.Label, ByID: by.ID, At: now, Note: note})
 	if err := s.Store.PutCall(ctx, by.ID, head.Origin, call, settlement); err != nil {
 		return d, err
 	}

@@ -113,6 +113,7 @@ func (s *Service) items(ctx context.Context, c chart, now time.Time) (items []wi
 			return nil, err
 		}
 		if item, waiting := t.Waiting(now, s.OverdueAfter); waiting {
+			item.Replacement = c.replacement(t.Current.ReplacedBy, now)
 			items = append(items, item)
 		}
 	}
@@ -120,6 +121,16 @@ func (s *Service) items(ctx context.Context, c chart, now time.Time) (items []wi
 		items = append(items, callbackItem(c, now))
 	}
 	return items, nil
+}
+
+// replacement returns the words in force of the topic with this id, if there are any.
+func (c chart) replacement(id string, now time.Time) *wire.Replacement {
+	for _, head := range c.heads {
+		if id != "" && head.Topic == id && !head.Unreadable && head.StateAt(now) == record.Active {
+			return &wire.Replacement{Topic: id, Title: head.Title, Text: head.At(now).Text}
+		}
+	}
+	return nil
 }
 
 // nextTurn returns the first time after now at which a standing can change with nobody writing, or zero.
@@ -133,7 +144,10 @@ func (s *Service) nextTurn(c chart, now time.Time) (next time.Time) {
 		consider(t.NextTurn(now, s.OverdueAfter))
 	}
 	for _, head := range c.heads {
-		consider(head.StaleAfter)
+		inForce := head.At(now)
+		if consider(inForce.StaleAfter); len(inForce.Stages) > 0 {
+			consider(inForce.Stages[0].From)
+		}
 		consider(head.EndsAt)
 	}
 	return next

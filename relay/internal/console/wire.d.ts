@@ -39,13 +39,17 @@ declare namespace Wire {
   }
   interface Backlog {
     heard?: number;
+    heardStage?: number;
     joinedAt: string;
     told: number;
+    toldStage?: number;
   }
   interface Call {
     at: string;
     by: string;
-    lapsed?: "words_changed" | "ended" | "other_words" | "device_ended";
+    byId?: string;
+    byName?: string;
+    lapsed?: "words_changed" | "ended" | "other_words" | "device_ended" | "device_moved_on";
     note?: string;
   }
   interface Callback {
@@ -100,6 +104,8 @@ declare namespace Wire {
   }
   interface Delivery {
     author: string;
+    authorId?: string;
+    authorName?: string;
     calls?: Array<Call>;
     changedAt: string;
     diverged?: Array<Divergence>;
@@ -110,6 +116,8 @@ declare namespace Wire {
     patient: string;
     patientName: string;
     receipts: Array<DeviceState>;
+    routine?: boolean;
+    stage?: number;
     status: "diverged" | "no_device" | "not_received" | "owed" | "not_told" | "delivered" | "superseded";
     tell?: "now" | "next" | "asked";
     timezone: string;
@@ -131,6 +139,7 @@ declare namespace Wire {
     listener?: string;
     owed: boolean;
     revoked?: boolean;
+    stage?: number;
     state: "pending" | "received" | "not_told" | "not_needed" | "given" | "playing" | "played" | "interrupted" | "superseded" | "diverged";
   }
   interface Divergence {
@@ -207,6 +216,8 @@ declare namespace Wire {
   interface Handled {
     at: string;
     by: string;
+    byId?: string;
+    byName?: string;
     note?: string;
   }
   interface HandledRequest {
@@ -442,10 +453,16 @@ declare namespace Wire {
     listener: string;
     owed?: boolean;
     seq: number;
+    stage?: number;
     state: string;
     told?: Array<Told>;
     topic: string;
     version: number;
+  }
+  interface Replacement {
+    text: string;
+    title?: string;
+    topic: string;
   }
   interface Review {
     devices: Array<Member>;
@@ -526,12 +543,14 @@ declare namespace Wire {
     n: number;
     playing?: boolean;
     run: string;
+    stage?: number;
     state: string;
     version: number;
   }
   interface Told {
     at: string;
     hash: string;
+    stage?: number;
     state: string;
     version: number;
   }
@@ -566,6 +585,8 @@ declare namespace Wire {
     hash?: string;
     held?: Array<HeldWords>;
     reason: "urgent" | "callback" | "unreadable" | "diverged" | "owed" | "not_received" | "not_told" | "no_device";
+    replacedBy?: string;
+    replacement?: Replacement;
     since: string;
     state?: "active" | "ended" | "withdrawn";
     text?: string;

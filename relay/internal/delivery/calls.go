@@ -4,8 +4,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unsay/unsay/internal/telling"
 	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -19,7 +21,7 @@ func (t Topic) NewCall(handled wire.Handled) (ledger.Call, ledger.Settlement) {
 	call := ledger.Call{Handled: handled, Version: t.Current.Version, EndsAt: t.Current.EndsAt}
 	s := ledger.Settlement{Complete: t.Ledger.Incomplete, Corrects: t.Ledger.Incomplete || m.correctedOnlyByCall()}
 	if t.Current.Raw != "" {
-		s.Told = wire.Told{Version: t.Current.Version, Hash: t.Current.Hash, State: t.Current.StateAt(handled.At), At: handled.At}
+		s.Told = wire.Told{Version: t.Current.Version, Hash: t.Current.Hash, Stage: t.Current.StageAt(handled.At), State: t.Current.StateAt(handled.At), At: handled.At}
 	}
 	for _, told := range m.wrong {
 		if call.Knew = append(call.Knew, told.Fingerprint()); m.house.Stranded(told) || m.lostToAll(told) {
@@ -47,7 +49,9 @@ func (m moment) lostToAll(t ledger.Telling) bool {
 
 // correctedOnlyByCall keeps a call from making a change delivered.
 func (m moment) correctedOnlyByCall() bool {
-	return slices.ContainsFunc(m.right, func(t ledger.Telling) bool { return t.Call && t.Corrects && t.Version >= m.Origin.Version })
+	return slices.ContainsFunc(m.right, func(t ledger.Telling) bool {
+		return t.Call && t.Corrects && !telling.PlaceOf(t.Told).Before(m.start.Place)
+	})
 }
 
 // standing returns the latest call that has not lapsed, if there is one.
@@ -62,7 +66,10 @@ func (m moment) standing() *ledger.Call {
 
 // lapse says why a call about the present words is not the last that the patient had, if it is not.
 func (m moment) lapse(call ledger.Call) wire.Lapse {
-	if call.At.Before(m.ChangedAt(m.now)) {
+	if call.At.Before(m.start.at) {
+		if m.start.Stage > 0 && !m.start.at.Equal(m.Current.EndsAt) {
+			return wire.LapseWordsChanged
+		}
 		return wire.LapseEnded
 	}
 	for _, t := range m.wrong {
@@ -79,6 +86,10 @@ func (m moment) lapse(call ledger.Call) wire.Lapse {
 			held, _ := m.find(r.Hash)
 			if m.Current.StateAt(m.now) == record.Active && held.StateAt(m.now) == record.Ended && held.EndsAt.After(call.At) {
 				return wire.LapseDeviceEnded
+			}
+			moved := telling.Started(held, held.StageAt(m.now)).At.After(call.At)
+			if moved && !speech.WordsAt(held.Claims, m.now).Same(speech.WordsAt(m.Current.Claims, m.now)) {
+				return wire.LapseDeviceMovedOn
 			}
 		}
 	}

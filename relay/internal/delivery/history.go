@@ -25,16 +25,22 @@ func (t Topic) History(p Past, present wire.Delivery) wire.Delivery {
 		d.Status = wire.StatusSuperseded
 	}
 	d.Receipts, d.Calls = slices.Clone(d.Receipts), nil
-	for _, row := range p.rows() {
+	rows := p.rows()
+	for _, row := range rows {
+		if d.Status == wire.StatusSuperseded {
+			d.Stage = max(d.Stage, row.Stage)
+		}
+	}
+	for _, row := range rows {
 		shown := slices.ContainsFunc(d.Receipts, func(o wire.DeviceState) bool {
 			same := o.State == row.State || o.State == wire.Playing && row.State == wire.Interrupted
-			return o.Device == row.Device && o.Listener == row.Listener && o.Ended == row.Ended && same
+			return o.Device == row.Device && o.Listener == row.Listener && o.Ended == row.Ended && o.Stage == row.Stage && same
 		})
 		if !shown && (d.Status == wire.StatusSuperseded || row.Revoked || reached(row)) {
 			d.Receipts = append(d.Receipts, row)
 		}
 		toPatient := t.household().ToPatient(ledger.Source{Device: row.Device, Listener: row.Listener})
-		if d.Status == wire.StatusSuperseded && toPatient && telling.Strength(row.Evidence) > telling.Strength(d.Evidence) {
+		if d.Status == wire.StatusSuperseded && toPatient && row.Stage == d.Stage && telling.Strength(row.Evidence) > telling.Strength(d.Evidence) {
 			d.Evidence = row.Evidence
 		}
 	}
@@ -58,7 +64,7 @@ func reached(row wire.DeviceState) bool {
 	return row.State == wire.Played || row.State == wire.Given || row.State == wire.Interrupted
 }
 
-// rows has one for each listener, and another if they were also told of the end.
+// rows has one for each listener and stage, and another if they were also told of the end.
 func (p Past) rows() (rows []wire.DeviceState) {
 	for _, d := range p.Devices {
 		for _, r := range d.Receipts {
@@ -66,7 +72,9 @@ func (p Past) rows() (rows []wire.DeviceState) {
 			if row.Evidence = r.Shows(); r.State == wire.Playing {
 				row.State = wire.Interrupted
 			}
-			i := slices.IndexFunc(rows, func(o wire.DeviceState) bool { return o.Device == d.ID && o.Listener == r.Listener })
+			i := slices.IndexFunc(rows, func(o wire.DeviceState) bool {
+				return o.Device == d.ID && o.Listener == r.Listener && o.Stage == r.Stage
+			})
 			switch {
 			case i < 0 || reached(rows[i]) && reached(row):
 				rows = append(rows, row)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/unsay/unsay/relay/internal/ledger"
 	"github.com/unsay/unsay/shared/record"
+	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -18,18 +19,19 @@ const reportPatience = 2 * time.Minute
 func (m moment) hasWords(r Receipt) bool {
 	held, ok := m.find(r.Hash)
 	state := m.Current.StateAt(m.now)
-	return ok && held.Version >= m.Origin.Version && held.StateAt(m.now) == state && r.Ended == (state == record.Ended) &&
+	inForce := r.Stage == held.StageAt(m.now) && (len(held.Stages)+len(m.Current.Stages) == 0 || speech.SameWords(held.At(m.now).Text, m.Current.At(m.now).Text))
+	return ok && inForce && held.Version >= m.Origin.Version && held.StateAt(m.now) == state && r.Ended == (state == record.Ended) &&
 		r.State != wire.Superseded && r.State != wire.Diverged
 }
 
 // present is hasWords, and the present dates too.
 func (m moment) present(r Receipt) bool {
 	held, _ := m.find(r.Hash)
-	return m.hasWords(r) && (m.Current.StateAt(m.now) != record.Active || sameDates(held.Claims, m.Current.Claims))
+	return m.hasWords(r) && (m.Current.StateAt(m.now) != record.Active || sameDates(held.Claims, m.Current.Claims, m.now))
 }
 
-func sameDates(a, b record.Claims) bool {
-	return a.EndsAt.Equal(b.EndsAt) && a.StaleAfter.Equal(b.StaleAfter)
+func sameDates(a, b record.Claims, at time.Time) bool {
+	return a.EndsAt.Equal(b.EndsAt) && a.At(at).StaleAfter.Equal(b.At(at).StaleAfter) && sameStages(a, b, at)
 }
 
 // shown reports whether a receipt gets a row of its own: it is current, or tells of a divergence.
@@ -92,7 +94,7 @@ func (m moment) owes(d Device, r Receipt, t ledger.Telling) bool {
 }
 
 func (m moment) playing(t ledger.Telling) bool {
-	words := time.Duration(len(strings.Fields(m.Current.Text)))
+	words := time.Duration(len(strings.Fields(m.Current.At(m.now).Text)))
 	return t.Playing && m.now.Sub(t.At) < reportPatience+words*time.Second
 }
 
@@ -140,6 +142,6 @@ func (d Device) row(state wire.ReceiptState) wire.DeviceState {
 
 func (d Device) receiptRow(r wire.Receipt) wire.DeviceState {
 	row := d.row(r.State)
-	row.Listener, row.At, row.Ended = r.Listener, r.At, r.Ended
+	row.Listener, row.At, row.Stage, row.Ended = r.Listener, r.At, r.Stage, r.Ended
 	return row
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/unsay/unsay/internal/telling"
 	"github.com/unsay/unsay/shared/record"
-	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -20,16 +19,19 @@ func (m moment) reach(joinedAt time.Time) wire.Backlog {
 // the revision which asked, so that a later one takes nobody off the overdue list.
 func (m moment) tell(limit time.Duration, owed, called bool) (tell record.Tell, late bool) {
 	asked, reach, evidence := m.Requests.All, m.reach(time.Time{}), m.evidence()
-	binds := func(made telling.Request, told record.Version, hasWords bool) bool {
-		return made.Origin > 0 && !called && (made.Origin > told && !hasWords || owed && made.Origin >= m.Origin.Version)
+	binds := func(made telling.Request, told telling.Place, hasWords bool) bool {
+		return made.Origin > 0 && !called && (told.Before(made.Place()) && !hasWords || owed && !made.Place().Before(m.start.Place))
 	}
-	if asked.Asked.Origin >= m.Origin.Version && asked.Asked.At.After(asked.Now.At) && asked.Asked.At.After(asked.Next.At) {
+	if !asked.Asked.Place().Before(m.start.Place) && asked.Asked.At.After(asked.Now.At) && asked.Asked.At.After(asked.Next.At) {
 		tell = record.TellAsked
 	}
-	if binds(asked.Next, reach.Told, evidence != "") {
+	if binds(asked.Next, telling.Told(reach), evidence != "") {
 		tell, late = record.TellNext, m.now.Sub(m.firstAsked(record.TellNext, asked.Next, reach.Told)) >= limit
 	}
-	if binds(asked.Now, reach.Heard, evidence != "" && evidence != wire.EvidenceGiven) {
+	if binds(asked.Stage, telling.Told(reach), evidence != "") {
+		tell, late = record.TellNext, late || m.now.Sub(m.firstStageMissed(telling.Told(reach))) >= limit
+	}
+	if binds(asked.Now, telling.Heard(reach), evidence != "" && evidence != wire.EvidenceGiven) {
 		tell, late = record.TellNow, late || m.urgentFor(limit)
 	}
 	return tell, late
@@ -62,33 +64,4 @@ func (t Topic) Asking(since time.Time) (versions []record.Version) {
 		}
 	}
 	return versions
-}
-
-// announces reports whether a listener who is owed no correction would be told of next unasked.
-func (m moment) announces(d Device, listener string, next record.Claims) bool {
-	var told record.Version
-	for _, t := range m.Ledger.Open {
-		settles := t.Call || t.Evidence != "" && m.house.SameHome(t.Device, d.Device) || telling.Strength(t.Evidence) >= telling.Strength(wire.EvidencePlayed)
-		if settles && m.house.Reaches(t.Source(), d.Device, listener) {
-			if told = max(told, t.Version); m.words(t.Told).Same(wordsAt(next, m.now)) {
-				return false
-			}
-		}
-	}
-	made := telling.Request{Origin: next.Version, At: m.now}
-	if m.SameWords(next, m.now) {
-		made.Origin = m.Origin.Version
-	}
-	return d.Announces && m.Requests.Signed.With(next.Tell, made).Binding(told, m.reach(d.JoinedAt)) != ""
-}
-
-// addAnnouncement gives l the announcement of next, if its listener would get one.
-func (m moment) addAnnouncement(l *wire.ListenerSpeech, next record.Claims, c speech.Correction) {
-	listener := l.Listener
-	if listener == "" {
-		listener = telling.DefaultListener
-	}
-	if said := c.Announce(); l.Retraction == "" && said.Text != "" && m.announces(m.device(l.Device), listener, next) {
-		l.Retraction, l.Spoken, l.Kind = said.Text, said.Spoken, "announcement"
-	}
 }

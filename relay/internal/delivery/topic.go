@@ -101,6 +101,7 @@ func (t Topic) Wanted(since time.Time) []record.Version {
 	for _, told := range t.Ledger.Open {
 		versions, oldest = append(versions, told.Version), min(oldest, told.Version)
 	}
+	versions = append(versions, t.Requests.All.Stage.Origin)
 	if t.Current.Dated().After(since) {
 		for v := max(oldest, t.Current.Version-maxRecent); v < t.Current.Version; v++ {
 			versions = append(versions, v)
@@ -128,9 +129,9 @@ func (t Topic) heldSince(since, now time.Time, is func(c record.Claims, at time.
 	for r, until, ok := t.Current, now, true; ok; r, ok = t.find(r.Prev) {
 		began := r.Dated()
 		if !began.After(since) {
-			return is(r.Claims, since) || is(r.Claims, until)
+			return t.heldBetween(r, since, until, is)
 		}
-		if is(r.Claims, began) || is(r.Claims, until) || r.Version <= 1 {
+		if t.heldBetween(r, began, until, is) || r.Version <= 1 {
 			return true
 		}
 		until = began
@@ -147,16 +148,13 @@ func (t Topic) words(told wire.Told) speech.Words {
 		if r.Action == record.Withdraw {
 			told.State = record.Withdrawn
 		}
-		return speech.Words{Text: r.Text, State: told.State}
+		return speech.Words{Text: r.AtStage(told.Stage).Text, State: told.State}
 	}
 	for _, d := range t.Diverged {
 		if d.Held.Hash == told.Hash {
-			return speech.Words{Text: d.Held.Text, State: told.State}
+			held := record.Claims{Text: cmp.Or(d.Held.FirstText, d.Held.Text), Stages: d.Held.Stages}
+			return speech.Words{Text: held.AtStage(told.Stage).Text, State: told.State}
 		}
 	}
 	return speech.Words{Text: unknownWords, State: told.State}
-}
-
-func wordsAt(c record.Claims, now time.Time) speech.Words {
-	return speech.Words{Text: c.Text, State: c.StateAt(now)}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unsay/unsay/internal/telling"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
@@ -13,17 +14,17 @@ import (
 // DueAt are zero if nothing dates it, as with damage.
 func (t Topic) Waiting(now time.Time, limit time.Duration) (item wire.WorklistItem, waiting bool) {
 	m := t.at(now)
-	if item.Reason = m.reason(limit); item.Reason == "" {
+	if item.Reason = m.reason(m.delivery(limit), limit); item.Reason == "" {
 		return item, false
 	}
 	item.Topic, item.Title, item.Version, item.Hash = t.ID, t.Current.Title, t.Current.Version, t.Current.Hash
 	if t.Current.Raw != "" {
-		item.State, item.Text, item.Author = t.Current.StateAt(now), t.Current.Text, t.Origin.Author
-		item.EndsAt = t.Current.EndsAt
+		item.State, item.Text, item.Author = t.Current.StateAt(now), t.Current.At(now).Text, m.start.by.Author
+		item.EndsAt, item.ReplacedBy, item.AuthorID = t.Current.EndsAt, t.Current.ReplacedBy, m.start.by.AuthorID
 	}
 	item.Held, item.Detail = m.held(), m.detail()
-	if _, before := m.firstMissed(); len(item.Held) == 0 && before.Action == record.Set && !wordsAt(before.Claims, before.Dated()).Same(wordsAt(t.Current.Claims, t.Current.Dated())) {
-		item.Before = before.Text
+	if len(item.Held) == 0 {
+		item.Before = m.before()
 	}
 	if item.Reason == wire.ReasonUnreadable && m.unreadable() {
 		return item, true
@@ -33,7 +34,8 @@ func (t Topic) Waiting(now time.Time, limit time.Duration) (item wire.WorklistIt
 		if turn.at.After(now) {
 			continue
 		}
-		then := t.at(turn.at).reason(limit)
+		was := t.at(turn.at)
+		then := was.reason(was.delivery(limit), limit)
 		if then == "" || item.Reason == wire.ReasonUrgent && then != wire.ReasonUrgent {
 			break
 		}
@@ -84,6 +86,10 @@ func (t Topic) turns(limit time.Duration) (turns []turn) {
 		if wait(r.EndsAt, limit, ""); !r.EndsAt.IsZero() {
 			turns = append(turns, turn{at: r.EndsAt, idle: true})
 		}
+		for _, s := range r.Stages {
+			wait(t.due(s.From), limit, "")
+			turns = append(turns, turn{at: s.From, idle: true})
+		}
 	}
 	wait(t.Requests.All.Now.At, min(limit, urgentLimit), "")
 	wait(t.Requests.All.Next.At, limit, "")
@@ -109,12 +115,11 @@ func (m moment) unreadable() bool {
 	return m.damaged() || m.Ledger.Incomplete || m.DamagedRecords && m.standing() == nil
 }
 
-// reason returns why the topic is on the worklist, or "".
-func (m moment) reason(limit time.Duration) wire.Reason {
+// reason returns why the topic, whose delivery is d, is on the worklist, or "".
+func (m moment) reason(d wire.Delivery, limit time.Duration) wire.Reason {
 	if m.damaged() {
 		return wire.ReasonUnreadable
 	}
-	d := m.Delivery(m.now, limit)
 	owed := len(m.wrong) > 0 || slices.ContainsFunc(d.Receipts, func(r wire.DeviceState) bool { return r.Owed })
 	switch {
 	case d.Tell == record.TellNow && m.urgentFor(limit):
@@ -152,6 +157,23 @@ func (m moment) firstMissed() (change, before record.Revision) {
 	return change, before
 }
 
+// before returns the words that the first change which the patient missed replaced, if they differ from the present.
+func (m moment) before() string {
+	change, was := m.firstMissed()
+	text := was.At(change.Dated()).Text
+	had := telling.Told(m.reach(time.Time{}))
+	for _, s := range telling.Starts(m.Current, m.Current.StageAt(m.now)) {
+		if was.Version == 0 && had.Before(s.Place()) {
+			was, text = m.Current, m.Current.AtStage(s.Stage-1).Text
+		}
+	}
+	present := speech.Words{Text: m.Current.At(m.now).Text, State: m.Current.StateAt(m.Current.Dated())}
+	if was.Action != record.Set || present.Same(speech.Words{Text: text, State: was.StateAt(was.Dated())}) {
+		return ""
+	}
+	return text
+}
+
 // missedSince keeps a patient on the worklist when a change that they have not had is changed again.
 func (m moment) missedSince(d wire.Delivery, since time.Time) bool {
 	change, _ := m.firstMissed()
@@ -166,7 +188,7 @@ func (m moment) routine(d wire.Delivery, limit time.Duration) bool {
 		return false
 	}
 	told := m.evidence() != "" || d.Handled != nil
-	return (d.Tell == record.TellAsked || d.Tell == "" && m.Origin.Version == 1) && (!told || !m.datesUnreceivedSince(since, m.standing()))
+	return (d.Tell == record.TellAsked || d.Tell == "" && m.start.Place == telling.Place{Version: 1}) && (!told || !m.datesUnreceivedSince(since, m.standing()))
 }
 
 // held returns the other words that listeners may hold, each once.

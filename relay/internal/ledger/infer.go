@@ -33,7 +33,7 @@ func (r *Record) infer(h Household, report Report) {
 	corrects := false
 	var left []Telling
 	for _, t := range r.Open {
-		sameWords := func(o wire.Told) bool { return o.Hash == t.Hash && o.State == t.State }
+		sameWords := func(o wire.Told) bool { return o.Key() == t.Key() && o.State == t.State }
 		switch {
 		case !own(t):
 		case slices.ContainsFunc(told, is(t)):
@@ -74,7 +74,7 @@ func (report Report) told() []wire.Told {
 	if report.Ended {
 		state = record.Ended
 	}
-	return []wire.Told{{Version: report.Version, Hash: report.Hash, State: state, At: report.At}}
+	return []wire.Told{{Version: report.Version, Hash: report.Hash, Stage: report.Stage, State: state, At: report.At}}
 }
 
 // runOf names a telling as the plugin will once it is upgraded, unless another device has that name.

@@ -17,21 +17,21 @@ type Requests struct {
 // Reach returns the newest versions that the patient has had, as the backlog of a
 // device that joined at a time. It counts only revisions that are stored.
 func (r Record) Reach(h Household, joinedAt time.Time, stored func(wire.Told) bool) wire.Backlog {
-	b := wire.Backlog{JoinedAt: joinedAt, Told: r.Heard, Heard: r.Heard}
+	told, heard := r.heard(), r.heard()
 	for _, t := range r.Open {
 		if (t.Call || t.Evidence != "" && h.ToPatient(t.Source())) && stored(t.Told) {
-			if b.Told = max(b.Told, t.Version); t.Evidence != wire.EvidenceGiven {
-				b.Heard = max(b.Heard, t.Version)
+			if told = told.Latest(telling.PlaceOf(t.Told)); t.Evidence != wire.EvidenceGiven {
+				heard = heard.Latest(telling.PlaceOf(t.Told))
 			}
 		}
 	}
-	return b
+	return wire.Backlog{JoinedAt: joinedAt, Told: told.Version, ToldStage: told.Stage, Heard: heard.Version, HeardStage: heard.Stage}
 }
 
 // WithBacklog adds b to a device's ledgers of r's topic, if it may spare the device anything.
 func (r Record) WithBacklog(ledgers []wire.Ledger, b wire.Backlog, asked telling.Requests) []wire.Ledger {
 	before := func(made telling.Request) bool { return made.Origin > 0 && made.At.Before(b.JoinedAt) }
-	if b.Told == 0 || !before(asked.Now) && !before(asked.Next) {
+	if b.Told == 0 || b.ToldStage == 0 && !before(asked.Now) && !before(asked.Next) && !before(asked.Stage) {
 		return ledgers
 	}
 	i := slices.IndexFunc(ledgers, func(l wire.Ledger) bool { return l.Listener == telling.DefaultListener })

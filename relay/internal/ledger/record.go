@@ -34,7 +34,8 @@ type Record struct {
 	Incomplete bool `json:"incomplete,omitempty"`
 	// Heard is the newest version that the patient had by telephone, or on better
 	// evidence than given. It outlasts the telling, which a weaker one may settle.
-	Heard record.Version `json:"heard,omitempty"`
+	Heard      record.Version `json:"heard,omitempty"`
+	HeardStage int            `json:"heardStage,omitempty"`
 }
 
 // Telling is a wire.Telling as the relay keeps it: Device is set unless it is a call.
@@ -71,10 +72,17 @@ func (r *Record) Take(h Household, report Report) {
 	} else {
 		r.infer(h, report)
 	}
-	r.Heard = r.Reach(h, time.Time{}, report.Stored).Heard
+	r.hear(telling.Heard(r.Reach(h, time.Time{}, report.Stored)))
 	r.settleUnsharedCalls(h, report)
 	r.trim()
 }
+
+func (r *Record) hear(p telling.Place) {
+	p = p.Latest(r.heard())
+	r.Heard, r.HeardStage = p.Version, p.Stage
+}
+
+func (r *Record) heard() telling.Place { return telling.Place{Version: r.Heard, Stage: r.HeardStage} }
 
 func (r *Record) index(run string, n int) int {
 	return slices.IndexFunc(r.Open, func(t Telling) bool { return t.Run == run && t.N == n })
@@ -170,12 +178,12 @@ func (r *Record) mergeTelling(t wire.Telling, source Source, report Report) {
 // rebind points a telling of a lost revision at the receipt's, whose text is the same.
 func (report Report) rebind(t *Telling) {
 	if !report.Stored(t.Told) && report.Stored(wire.Told{Version: report.Version, Hash: report.Hash}) {
-		t.Version, t.Hash = report.Version, report.Hash
+		t.Version, t.Hash, t.Stage = report.Version, report.Hash, report.Stage
 	}
 }
 
 // settleUnsharedCalls is for a ledger that is sent no calls. A call is made while its
-// words are current, so a later revision, or their end, can only have been told after it.
+// words are current, so a later revision or stage, or their end, can only have been told after it.
 func (r *Record) settleUnsharedCalls(h Household, report Report) {
 	own := Source{report.From.ID, report.Listener}
 	i := slices.IndexFunc(r.Open, func(t Telling) bool {
@@ -186,7 +194,7 @@ func (r *Record) settleUnsharedCalls(h Household, report Report) {
 	}
 	told := r.Open[i]
 	r.Open = slices.DeleteFunc(r.Open, func(t Telling) bool {
-		return t.Call && (t.Version < told.Version || t.Hash == told.Hash && t.State == record.Active && told.State == record.Ended)
+		return t.Call && (telling.PlaceOf(t.Told).Before(telling.PlaceOf(told.Told)) || t.Hash == told.Hash && t.State == record.Active && told.State == record.Ended)
 	})
 }
 
@@ -220,7 +228,7 @@ func (r *Record) AddCall(s Settlement) {
 	r.Open = slices.DeleteFunc(r.Open, func(t Telling) bool { return slices.Contains(s.Settles, t.Fingerprint()) })
 	r.Incomplete = r.Incomplete && !s.Complete
 	if s.Told.Hash != "" {
-		r.Heard = max(r.Heard, s.Told.Version)
+		r.hear(telling.PlaceOf(s.Told))
 		r.add(Telling{Listener: telling.DefaultListener, Telling: wire.Telling{Run: telling.NewRun(), N: 1, Told: s.Told, Call: true, Corrects: s.Corrects}})
 	}
 	r.trim()
@@ -254,7 +262,7 @@ func (r Record) For(h Household, d Device, find func(wire.Told) (record.Claims, 
 			if told.Action == record.Withdraw { // a state that was inferred may not say so
 				t.State = record.Withdrawn
 			}
-			l.Open, l.Words[t.Hash] = append(l.Open, t.Telling), told.Text
+			l.Open, l.Words[t.Key()] = append(l.Open, t.Telling), told.AtStage(t.Stage).Text
 		}
 	}
 	return all

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -27,6 +28,7 @@ func (s *Store) openCalls(p space, hash record.Hash, sealed string) (calls store
 	if sealed == "" || s.openJSON(p.handled(), string(hash), sealed, &calls) != nil {
 		return storedCalls{}, nil
 	}
+	calls.ByID = cmp.Or(calls.ByID, calls.Actor)
 	return calls, append(calls.Earlier, calls.Call)
 }
 

@@ -17,12 +17,14 @@ var reportable = []wire.ReceiptState{
 }
 
 func wellFormed(r wire.Receipt) bool {
-	return record.ValidID(r.Topic) && record.ValidID(r.Listener) && r.Version > 0 && r.Hash.Valid() &&
+	return record.ValidID(r.Topic) && record.ValidID(r.Listener) && r.Version > 0 && r.Hash.Valid() && possibleStage(r.Stage) &&
 		slices.Contains(reportable, r.State) && encodable(r.At) && !slices.ContainsFunc(r.Told, malformedTold)
 }
 
+func possibleStage(n int) bool { return n >= 0 && n <= record.MaxStages }
+
 func malformedTold(t wire.Told) bool {
-	return !t.Hash.Valid() || !encodable(t.At) || t.State != record.Active && t.State != record.Ended && t.State != record.Withdrawn
+	return !t.Hash.Valid() || !possibleStage(t.Stage) || !encodable(t.At) || t.State != record.Active && t.State != record.Ended && t.State != record.Withdrawn
 }
 
 func wellFormedLedger(l *wire.Ledger) bool {

@@ -91,10 +91,12 @@ func reach(r Receipt) int {
 }
 
 // keepFurthest keeps the first time that a revision got furthest with each listener,
-// and the same for the news of its end. Only a later word on that very reply takes from it.
+// and the same for each stage and for the news of its end. Only a later word on that very reply takes from it.
 func (set *receiptSet) keepFurthest(r Receipt) {
 	r.Told, r.Recorded, r.Since = nil, false, ""
-	i := slices.IndexFunc(set.list, func(old Receipt) bool { return old.Listener == r.Listener && old.Ended == r.Ended })
+	i := slices.IndexFunc(set.list, func(old Receipt) bool {
+		return old.Listener == r.Listener && old.Ended == r.Ended && old.Stage == r.Stage
+	})
 	if i < 0 {
 		if len(set.list) < 2*MaxListeners {
 			set.put(i, r)

@@ -149,8 +149,11 @@ func revisionMeta(r record.Revision) map[string]any {
 
 func (r reply) topicMeta(t replica.Topic) map[string]any {
 	meta := revisionMeta(t.Head.Revision)
-	meta["unsay/state"], meta["unsay/stale"] = t.Words().State, t.Head.StaleAt(r.Now)
+	meta["unsay/state"], meta["unsay/stale"] = t.Words().State, t.StaleAt(r.Now)
 	meta["unsay/confirmed"], meta["unsay/gloss"] = r.Confirmed && t.Sound(), r.Glosses(t)
+	if t.Head.Stage > 0 {
+		meta["unsay/stage"] = t.Head.Stage
+	}
 	if c := r.Correction(t.ID); c != nil && c.Kind != dialogue.KindAnnouncement {
 		meta["unsay/previousVersion"], meta["unsay/previousValue"] = c.Previous.Version, dialogue.Audible(c.Previous.Words())
 	}

@@ -27,6 +27,7 @@ type listen struct {
 type sighting struct {
 	uri      string
 	hash     record.Hash
+	stage    int
 	sound    bool
 	words    speech.Words
 	diverged bool
@@ -35,7 +36,7 @@ type sighting struct {
 }
 
 func sight(v device.View, t replica.Topic) sighting {
-	m := sighting{uri: dialogue.URI(v, t), hash: t.Head.Hash, sound: t.Sound() && !v.Plan.Sync().Suspect, words: t.Words(), diverged: t.Diverged}
+	m := sighting{uri: dialogue.URI(v, t), hash: t.Head.Hash, stage: t.Head.Stage, sound: t.Sound() && !v.Plan.Sync().Suspect, words: t.Words(), diverged: t.Diverged}
 	if dialogue.IsDue(v, t) {
 		m.tell = v.Heard.Binding(t)
 	}
@@ -165,7 +166,8 @@ func (s *Session) notifyChanges() {
 			m := sight(v, t)
 			old := before[m.uri]
 			toldElsewhere := m.owedOn > old.owedOn && m.words.Same(old.words)
-			if m.hash == old.hash && m.sound == old.sound && m.diverged == old.diverged && !toldElsewhere {
+			started := m.stage != old.stage && !dialogue.Resting(v, t)
+			if m.hash == old.hash && m.sound == old.sound && m.diverged == old.diverged && !toldElsewhere && !started {
 				present[m.uri] = old // an end date that passes notifies nobody
 				continue
 			}

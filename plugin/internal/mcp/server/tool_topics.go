@@ -26,6 +26,9 @@ type listing struct {
 	Age       string          `json:"age"`
 	// Reconfirmed means that the latest revision kept the words of the one before.
 	Reconfirmed bool `json:"reconfirmed"`
+	// Stage is how many of its stages have started. ChangedAt is then when the last did.
+	Stage      int    `json:"stage,omitempty"`
+	ReplacedBy string `json:"replacedBy,omitempty"`
 }
 
 // list describes topics, as fields and as lines of text.
@@ -36,12 +39,15 @@ func list(v device.View, topics []replica.Topic) ([]listing, string) {
 			continue // its note names it
 		}
 		l := listing{
-			Topic: t.ID, Title: t.Head.Title, URI: dialogue.URI(v, t), Version: t.Head.Version, State: t.Words().State, Stale: t.Head.StaleAt(v.Now), Audience: t.Head.Audience,
+			Topic: t.ID, Title: t.Head.Title, URI: dialogue.URI(v, t), Version: t.Head.Version, State: t.Words().State, Stale: t.StaleAt(v.Now), Audience: t.Head.Audience,
 			Author: t.Head.Author, ChangedAt: t.Head.WrittenAt, Age: speech.Age(v.Now.Sub(t.Head.WrittenAt)), Reconfirmed: t.Origin.Version != t.Head.Version,
 		}
+		l.Stage, l.ReplacedBy = t.Head.Stage, t.Head.ReplacedBy
 		verb := "written"
 		if l.Reconfirmed {
 			verb = "re-confirmed in the same words"
+		} else if t.Origin.Stage > 0 {
+			verb, l.ChangedAt, l.Age = "changed as planned", t.Origin.At, speech.Age(v.Now.Sub(t.Origin.At))
 		}
 		name := l.Topic
 		if l.Title != "" {
@@ -93,7 +99,7 @@ func getInstruction(c *Call, v device.View, arguments map[string]any) toolResult
 		return r.result(own.fail(dialogue.Join(" ", "No instruction is available.", r.Answer())))
 	}
 	own.fields["version"], own.fields["author"], own.fields["audience"] = t.Head.Version, t.Head.Author, t.Head.Audience
-	own.fields["state"], own.fields["stale"] = t.Words().State, t.Head.StaleAt(v.Now)
+	own.fields["state"], own.fields["stale"] = t.Words().State, t.StaleAt(v.Now)
 	own.fields["instruction"], own.fields["gloss"] = dialogue.Audible(t.Words()), r.Glosses(t)
 	own.text = r.Instruction()
 	if len(r.Corrections) > 0 {
