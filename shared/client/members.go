@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/url"
 
@@ -23,12 +24,34 @@ func (c *Client) Invite(ctx context.Context, req wire.InviteRequest) (wire.Invit
 	return call[wire.Invitation](ctx, c, http.MethodPost, "/v1/invites", req)
 }
 
+// Invites lists the invites that can still be used: for an author, those of their patients' devices.
+func (c *Client) Invites(ctx context.Context) ([]wire.OpenInvite, error) {
+	return list[wire.OpenInvite](ctx, c, "/v1/invites", url.Values{})
+}
+
+// CancelInvite ends an unused invite.
+func (c *Client) CancelInvite(ctx context.Context, which wire.InviteCancel) error {
+	body, _ := json.Marshal(which) // two strings cannot fail
+	_, err := c.send(ctx, http.MethodPost, "/v1/invites/cancel", "application/json", body, nil)
+	return err
+}
+
+// LookAtInvite says what an invite is for, or why it cannot be used, without using it. It needs no Token.
+func (c *Client) LookAtInvite(ctx context.Context, secret string) (wire.InviteOffer, error) {
+	return call[wire.InviteOffer](ctx, c, http.MethodPost, "/v1/join/look", wire.InviteLook{Secret: secret})
+}
+
+// Review says what revoking a member ends, and what it leaves for a person to decide.
+func (c *Client) Review(ctx context.Context, member string) (wire.Review, error) {
+	return call[wire.Review](ctx, c, http.MethodGet, "/v1/members/"+url.PathEscape(member)+"/review", nil)
+}
+
 // Members lists every member for an admin, and their patients' devices for an author.
 func (c *Client) Members(ctx context.Context) ([]wire.Member, error) {
 	return list[wire.Member](ctx, c, "/v1/members", url.Values{})
 }
 
-// ChangeMember grants or revokes.
+// ChangeMember grants, revokes or names.
 func (c *Client) ChangeMember(ctx context.Context, change wire.MemberChange) (wire.Member, error) {
 	return call[wire.Member](ctx, c, http.MethodPost, "/v1/members", change)
 }
@@ -43,9 +66,24 @@ func (c *Client) EditPatient(ctx context.Context, patient string, edit wire.Pati
 	return call[wire.Patient](ctx, c, http.MethodPost, patientPath(patient), edit)
 }
 
-// Patients lists the patients that the member may see.
+// Patients lists the patients in care that the member may see.
 func (c *Client) Patients(ctx context.Context) ([]wire.PatientSummary, error) {
 	return list[wire.PatientSummary](ctx, c, "/v1/patients", url.Values{})
+}
+
+// PatientsShown is Patients with, or for, those who are discharged.
+func (c *Client) PatientsShown(ctx context.Context, show wire.Show) ([]wire.PatientSummary, error) {
+	return list[wire.PatientSummary](ctx, c, "/v1/patients", url.Values{"show": {string(show)}})
+}
+
+// Discharge ends a patient's care, keeps their history and revokes their devices.
+func (c *Client) Discharge(ctx context.Context, patient string) (wire.Patient, error) {
+	return call[wire.Patient](ctx, c, http.MethodPost, patientPath(patient, "discharge"), nil)
+}
+
+// Readmit takes a discharged patient back into care.
+func (c *Client) Readmit(ctx context.Context, patient string) (wire.Patient, error) {
+	return call[wire.Patient](ctx, c, http.MethodPost, patientPath(patient, "readmit"), nil)
 }
 
 // ErasePatient deletes a patient's data for good and revokes their devices.

@@ -106,6 +106,16 @@ type Patient struct {
 	DischargedAt time.Time `json:"dischargedAt,omitzero" required:"false" doc:"Present while they are discharged. It is ignored in a request."`
 }
 
+// Show says which patients a list has.
+type Show string
+
+// The choices.
+const (
+	ShowCurrent    Show = "current"
+	ShowDischarged Show = "discharged"
+	ShowAll        Show = "all"
+)
+
 // RefreshHeader marks a read that keeps an open page up to date. If the reader has
 // lost the patient meanwhile, its refusal is left out of the audit trail.
 const RefreshHeader = "Unsay-Refresh"

@@ -32,6 +32,7 @@ type Problem struct {
 	Current  *Revision      `json:"current,omitempty" doc:"The topic's current revision."`
 	Diverged []Divergence   `json:"diverged,omitempty"`
 	Findings []Finding      `json:"findings,omitempty"`
+	Faults   []RowFault     `json:"faults,omitempty" doc:"For a table: every fault."`
 	Owed     []WorklistItem `json:"owed,omitempty" doc:"What stands in the way of a discharge."`
 }
 

@@ -11,7 +11,8 @@ import (
 
 type inviteCmd struct {
 	URL       baseURL       `required:"" help:"The address at which the admin will reach the relay."`
-	Label     string        `default:"Admin" help:"The admin's name in the list of members."`
+	Label     string        `default:"Admin" help:"The admin's label in the list of members."`
+	Name      string        `help:"Who the admin is."`
 	ExpiresIn time.Duration `default:"72h" help:"How long the invite lasts, up to 720h."`
 	storeFlags
 }
@@ -19,6 +20,10 @@ type inviteCmd struct {
 // Run is also how a relay that has lost its last admin gets another.
 func (c *inviteCmd) Run(a *app) error {
 	label, err := access.CleanName("--label", c.Label, access.MaxLabelLength)
+	name := c.Name
+	if err == nil && name != "" {
+		name, err = access.CleanName("--name", name, access.MaxLabelLength)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -31,7 +36,7 @@ func (c *inviteCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	secret, err := access.Invite{Role: wire.Admin, Label: label, ExpiresAt: access.Expiry(c.ExpiresIn)}.Secret(keys)
+	secret, err := access.Invite{Role: wire.Admin, Label: label, Name: name, ExpiresAt: access.Expiry(c.ExpiresIn)}.Secret(keys)
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ type cli struct {
 	History  historyCmd  `cmd:"" group:"Instructions" help:"Show every revision of a topic, newest first." example:"history margaret 'Weight bearing'"`
 	Verify   verifyCmd   `cmd:"" group:"Instructions" help:"Recheck a patient's hash chains and signatures, on the relay and here." example:"verify margaret"`
 
-	Apply    applyCmd    `cmd:"" group:"Whole plans" help:"Publish a plan table or a protocol, as one change set for each patient." example:"apply --protocol hip-replacement --patient margaret --start '25 Sep 2027'"`
+	Apply    applyCmd    `cmd:"" group:"Whole plans" help:"Publish a plan table or a protocol, as one change set for each patient." example:"apply --protocol example-hip-replacement --patient margaret --start '25 Sep 2027'"`
 	Protocol protocolCmd `cmd:"" group:"Whole plans" help:"Keep plan tables on the relay for the whole team." example:"protocol list"`
 	Import   importCmd   `cmd:"" group:"Whole plans" help:"Turn FHIR R4 JSON into a plan table. It publishes nothing." example:"import discharge.json > plan.csv"`
 	Find     findCmd     `cmd:"" group:"Whole plans" help:"Search the current and scheduled words of all your patients." example:"find rivaroxaban"`

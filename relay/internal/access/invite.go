@@ -3,8 +3,10 @@
 package access
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +27,9 @@ const (
 	// forFormat has For after the role. A relay that does not know it refuses the
 	// invite, and so never takes a carer's device for the patient's.
 	forFormat = "2"
+	// personFormat has two more lines, Own and Name. A relay that does not know it refuses
+	// the invite, and so never makes an author who would outlast their admin.
+	personFormat = "3"
 	// maxSecretLength leaves room for the relay's address in the largest QR code.
 	maxSecretLength = 2000
 )
@@ -35,12 +40,14 @@ var (
 	ErrInvalidInvite = errors.New("not an invite that this relay's key made")
 )
 
-// Invite is what an invite's secret holds. It is sealed into the link and not
-// stored, so the key alone can make one; the store only records its use.
+// Invite is what an invite's secret holds. It is sealed into the link, so the key
+// alone can make one; the store only lists it, and records that it is used or cancelled.
 type Invite struct {
 	ID        string
 	Role      wire.Role
 	Label     string
+	Name      string
+	Own       bool // the author is the inviter
 	Patients  []string
 	Internal  bool
 	For       wire.For
@@ -48,17 +55,24 @@ type Invite struct {
 	ExpiresAt time.Time
 }
 
-// Secret gives the invite a new id, and seals it. Lines are shorter than JSON,
+// NewInviteID returns an id that no other invite has.
+func NewInviteID() string { return rand.Text()[:20] }
+
+// Secret seals the invite, with a new id if it has none. Lines are shorter than JSON,
 // and a short link makes a QR code that a cheap camera can read.
 func (i Invite) Secret(keys *seal.Keyring) (string, error) {
 	format, role := inviteFormat, string(i.Role)
 	if i.For != "" {
 		format, role = forFormat, role+" "+string(i.For)
 	}
-	secret := keys.Seal(inviteSlot, []byte(strings.Join([]string{
-		format, rand.Text()[:20], role, strconv.FormatBool(i.Internal)[:1], i.Inviter,
+	var person []string
+	if i.Own || i.Name != "" {
+		format, person = personFormat, []string{strconv.FormatBool(i.Own)[:1], i.Name}
+	}
+	secret := keys.Seal(inviteSlot, []byte(strings.Join(append([]string{
+		format, cmp.Or(i.ID, NewInviteID()), role, strconv.FormatBool(i.Internal)[:1], i.Inviter,
 		strconv.FormatInt(i.ExpiresAt.Unix(), 36), strings.Join(i.Patients, " "), i.Label,
-	}, "\n")))
+	}, person...), "\n")))
 	if len(secret) > maxSecretLength {
 		return "", ErrInviteTooLong
 	}
@@ -73,8 +87,13 @@ func OpenInvite(keys *seal.Keyring, secret string) (Invite, error) {
 	}
 	plain, err := keys.Open(inviteSlot, secret)
 	lines := strings.SplitN(string(plain), "\n", 8)
-	if err != nil || len(lines) != 8 || lines[0] != inviteFormat && lines[0] != forFormat {
+	if err != nil || len(lines) != 8 || !slices.Contains([]string{inviteFormat, forFormat, personFormat}, lines[0]) {
 		return Invite{}, ErrInvalidInvite
+	}
+	label, own, name := lines[7], "", ""
+	if lines[0] == personFormat {
+		label, name, _ = strings.Cut(label, "\n")
+		own, name, _ = strings.Cut(name, "\n")
 	}
 	expiry, err := strconv.ParseInt(lines[5], 36, 64)
 	if err != nil {
@@ -83,7 +102,7 @@ func OpenInvite(keys *seal.Keyring, secret string) (Invite, error) {
 	role, whose, _ := strings.Cut(lines[2], " ")
 	return Invite{
 		ID: lines[1], Role: wire.Role(role), For: wire.For(whose), Internal: lines[3] == "t", Inviter: lines[4],
-		ExpiresAt: time.Unix(expiry, 0).UTC(), Patients: strings.Fields(lines[6]), Label: lines[7],
+		ExpiresAt: time.Unix(expiry, 0).UTC(), Patients: strings.Fields(lines[6]), Label: label, Name: name, Own: own == "t",
 	}, nil
 }
 

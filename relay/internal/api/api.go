@@ -25,7 +25,6 @@ import (
 	"github.com/unsay/unsay/relay/internal/hub"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/relay/internal/store/seal"
-	"github.com/unsay/unsay/shared/wire"
 )
 
 const readyTimeout = time.Second
@@ -78,9 +77,7 @@ func New(cfg Config) *API {
 	spec.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}}
 	a.huma = humago.New(a.mux, spec)
 
-	for _, body := range []any{wire.Review{}, wire.InviteCancel{}, wire.InviteLook{}, wire.InviteOffer{}} {
-		a.content("", body)
-	}
+	a.addInviteRoutes()
 	a.addJoinRoutes()
 	a.addMemberRoutes()
 	a.addPatientRoutes()

@@ -32,7 +32,7 @@ func TestEveryRouteNeedsATokenAndForbiddenLooksLikeMissing(t *testing.T) {
 		r.Enrol(store.Member{Role: wire.Device, Label: "His", Patient: "arthur", Internal: true}, "arthur"),
 	}
 	for _, route := range r.routes() {
-		if !strings.Contains(route, "/v1/") || route == "POST /v1/join" {
+		if !strings.Contains(route, "/v1/") || strings.HasPrefix(route, "POST /v1/join") {
 			continue
 		}
 		line := func(patient string) string {

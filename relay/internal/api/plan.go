@@ -1,9 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
+	"github.com/unsay/unsay/relay/internal/draft"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
@@ -14,12 +17,12 @@ func (a *API) addPlanRoutes() {
 	route(a, endpoint{pattern: "GET /v1/patients/{id}/topics/{topic}", id: "history", summary: "A topic's revisions, newest first", roles: everyone}, a.history)
 	route(a, endpoint{pattern: "GET /v1/patients/{id}/topics/{topic}/versions/{n}", id: "revision", summary: "One version of a topic", roles: everyone}, a.revision)
 	route(a, endpoint{pattern: "GET /v1/patients/{id}/changes", id: "changes", summary: "The log after a cursor, oldest first", roles: everyone}, a.changes)
-	route(a, endpoint{pattern: "GET /v1/patients/{id}/verify", id: "verify", summary: "Recheck a patient's chains and signatures", roles: staff},
+	route(a, endpoint{pattern: "GET /v1/patients/{id}/verify", id: "verify", summary: "Recheck a patient's chains, signatures and other records", roles: staff},
 		func(ctx context.Context, c *caller, in *PatientParam) (wire.Verification, error) {
-			if _, err := a.patient(ctx, c, in.Patient); err != nil {
+			if _, err := a.patient(ctx, c, in.Patient); err != nil && !errors.Is(err, store.ErrDamaged) {
 				return wire.Verification{}, err
 			}
-			return a.Store.Verify(ctx, in.Patient)
+			return a.Store.Inspect(ctx, in.Patient)
 		})
 }
 
@@ -38,7 +41,7 @@ func (a *API) plan(ctx context.Context, c *caller, in *PatientParam) (wire.Plan,
 	}
 	for _, head := range plan.Heads {
 		if c.sees(head.Revision) {
-			out.Topics = append(out.Topics, head.Describe(out.Time))
+			out.Topics = append(out.Topics, describe(head.Revision, store.Revision{}, out.Time))
 		}
 	}
 	return out, err
@@ -67,11 +70,41 @@ func (a *API) history(ctx context.Context, c *caller, in *struct {
 		return wire.Page[wire.Revision]{}, err
 	}
 	revisions, next, err := a.Store.History(ctx, head, in.Page)
+	if err != nil {
+		return wire.Page[wire.Revision]{}, err
+	}
+	described, err := a.describeAll(ctx, head, revisions)
+	return pageOf(described, next), err
+}
+
+// describeAll spells out consecutive revisions of head's topic, newest first.
+func (a *API) describeAll(ctx context.Context, head store.Head, revisions []store.Revision) ([]wire.Revision, error) {
+	var successor store.Revision
+	if len(revisions) > 0 && revisions[0].Version < head.Version {
+		found, err := a.Store.Revisions(ctx, head.Patient, head.Topic, revisions[0].Version+1)
+		if err != nil {
+			return nil, err
+		}
+		successor = found[0]
+	}
 	described, now := make([]wire.Revision, len(revisions)), time.Now()
 	for i, r := range revisions {
-		described[i] = r.Describe(now)
+		described[i], successor = describe(r, successor, now), r
 	}
-	return pageOf(described, next), err
+	return described, nil
+}
+
+// describe spells out r as it stands or, if it has a successor, as it stood when it was
+// replaced: an end date that was moved in time ended nothing.
+func describe(r, successor store.Revision, now time.Time) wire.Revision {
+	d := r.Describe(cmp.Or(successor.WrittenAt, now))
+	if d.ReplacedAt = successor.WrittenAt; d.Stage > 0 && successor.Version != 0 {
+		d.Text = d.FirstText
+	}
+	if d.Overridden { // an author may accept wording that needed no accepting
+		_, d.Overridden = draft.Blocking(draft.Wording(r.Claims, record.Claims{}), false)
+	}
+	return d
 }
 
 func (a *API) revision(ctx context.Context, c *caller, in *struct {
@@ -89,7 +122,11 @@ func (a *API) revision(ctx context.Context, c *caller, in *struct {
 	if err != nil {
 		return wire.Revision{}, err
 	}
-	return found[0].Describe(time.Now()), nil
+	described, err := a.describeAll(ctx, head, found)
+	if err != nil {
+		return wire.Revision{}, err
+	}
+	return described[0], nil
 }
 
 func (a *API) changes(ctx context.Context, c *caller, in *struct {

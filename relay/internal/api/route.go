@@ -37,6 +37,9 @@ var (
 	everyone = []wire.Role{wire.Admin, wire.Author, wire.Device}
 )
 
+// careActions are refused for a patient who is discharged.
+var careActions = []string{store.ActionPublish, store.ActionHandled, store.ActionInvite}
+
 // endpoint describes a route.
 type endpoint struct {
 	pattern string // as for http.ServeMux
@@ -116,7 +119,7 @@ func route[In, Out any](a *API, e endpoint, handle func(context.Context, *caller
 			p := a.fail(ctx, c, err)
 			return out, huma.ErrorWithHeaders(p, problemHeaders(p))
 		}
-		return out, nil
+		return withNames(ctx, a, c, out), nil
 	}
 	if e.status == http.StatusNoContent {
 		huma.Register(a.huma, op, func(ctx context.Context, in *In) (*struct{}, error) {
@@ -161,6 +164,11 @@ func (a *API) authenticate(ctx context.Context, c *caller, roles []wire.Role) (e
 	if !slices.Contains(roles, c.Role) {
 		return refuse(codeForbidden, "", "This is for "+plural(roles)+", and you joined as "+withArticle(c.Role)+".")
 	}
+	if c.Replaces != "" {
+		if err := a.Store.TakeOver(ctx, c.Member); err != nil { // which must not keep corrections from it
+			a.Log.Warn("a device's earlier membership could not be ended yet", "device", c.ID, "error", err)
+		}
+	}
 	return nil
 }
 
@@ -201,8 +209,14 @@ func (a *API) patient(ctx context.Context, c *caller, id string) (wire.Patient, 
 	if c.Role == wire.Device {
 		patient.Phone = ""
 	}
-	if errors.Is(err, store.ErrNotFound) {
-		c.event.Action = cmp.Or(c.event.Action, actionRead)
+	switch {
+	case errors.Is(err, store.ErrNotFound) && c.event.Action == "":
+		// A page left open is no attempt to read what its reader has lost.
+		if c.request.Header.Get(wire.RefreshHeader) == "" || !a.Store.Lost(ctx, c.Member, id) {
+			c.event.Action = actionRead
+		}
+	case err == nil && !patient.DischargedAt.IsZero() && slices.Contains(careActions, c.event.Action):
+		return patient, store.ErrDischarged
 	}
 	return patient, err
 }
@@ -217,6 +231,7 @@ func (a *API) fail(ctx context.Context, c *caller, err error) *wire.Problem {
 		}
 		return p
 	}
+	p = withNames(ctx, a, c, p)
 	// Without a member, only a failed join is worth a record: anyone can send a bad token.
 	if c.event.Action == "" || p.Code == wire.CodeUnauthorized || !a.refusals.Allow(c.ID) {
 		return p

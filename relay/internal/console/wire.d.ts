@@ -350,6 +350,10 @@ declare namespace Wire {
     items: Array<Member>;
     next?: string;
   }
+  interface PageOpenInvite {
+    items: Array<OpenInvite>;
+    next?: string;
+  }
   interface PagePatient {
     items: Array<Patient>;
     next?: string;
@@ -415,6 +419,7 @@ declare namespace Wire {
     current?: Revision;
     detail: string;
     diverged?: Array<Divergence>;
+    faults?: Array<RowFault>;
     field?: string;
     findings?: Array<Finding>;
     owed?: Array<WorklistItem>;
@@ -501,6 +506,12 @@ declare namespace Wire {
     unreadable?: boolean;
     version: number;
     writtenAt: string;
+  }
+  interface RowFault {
+    code?: string;
+    column?: string;
+    detail: string;
+    line?: number;
   }
   interface Self {
     for?: "patient" | "carer";

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,11 @@ const (
 	ActionAddPatient   = "add_patient"
 	ActionEditPatient  = "edit_patient"
 	ActionErasePatient = "erase_patient"
+	ActionDischarge    = "discharge"
+	ActionReadmit      = "readmit"
+	ActionCancelInvite = "cancel_invite"
+	ActionRename       = "rename"
+	ActionOwn          = "own"
 
 	ActionRequestCallback = "request_callback"
 	ActionAnswerCallback  = "called_back"
@@ -57,8 +63,11 @@ func (s *Store) Audit(ctx context.Context, event wire.AuditEvent) error {
 		if err := s.audit(ctx, s.space(event.Patient), event); !errors.Is(err, ErrNotFound) {
 			return err
 		}
+		event.Patient, event.Topic = "", ""
 	}
-	event.Patient, event.Topic = "", ""
+	if event.Subject.Role == wire.Device {
+		event.Subject.Label = "" // it often names its patient, and this trail outlasts them
+	}
 	return s.audit(ctx, directory, event)
 }
 
@@ -140,7 +149,31 @@ func (s *Store) Trail(ctx context.Context, patient, page string) (events []wire.
 	if len(noted) > 0 || at.seq > 0 {
 		next = strconv.FormatUint(at.seq, 10) + "." + at.before
 	}
-	return events, next, nil
+	return events, next, s.spellOut(ctx, events)
+}
+
+// spellOut says whom each event's ids stand for. That is not stored with it, so that it goes with an erasure.
+func (s *Store) spellOut(ctx context.Context, events []wire.AuditEvent) error {
+	var ids, keys []string
+	for _, e := range events {
+		ids = append(ids, e.Actor, e.Member)
+	}
+	members, err := s.Identify(ctx, ids)
+	if err != nil {
+		return err
+	}
+	concerns := func(e wire.AuditEvent) string { return s.Key(cmp.Or(e.Patient, members[e.Member].Patient)) }
+	for _, e := range events {
+		keys = append(keys, concerns(e))
+	}
+	patients, err := s.patientsByKey(ctx, Member{Role: wire.Admin}, keys)
+	for i, e := range events {
+		e.By, e.Subject = members[e.Actor].Who(), cmp.Or(e.Subject, members[e.Member].Who())
+		patient := patients[concerns(e)]
+		e.Patient, e.PatientName = cmp.Or(e.Patient, patient.ID), patient.Name
+		events[i] = e
+	}
+	return err
 }
 
 // notedEvents returns over a page of events, if there are that many, newest first.

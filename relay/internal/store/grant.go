@@ -35,108 +35,6 @@ func checkGrant(role wire.Role, proof, grant, erased string) error {
 	return nil
 }
 
-// Enrolment is an invite being redeemed.
-type Enrolment struct {
-	Invite    string // its unique id
-	Inviter   string // empty if the relay's key made it
-	ExpiresAt time.Time
-	Token     string
-	Member    Member // without ID, JoinedAt and TokenHash
-	Patients  []string
-}
-
-// Join enrols a member. Repeated with the same invite and token, it finishes what
-// the first call began and returns the same member, even after the invite has
-// expired. It never gives back what has been taken away since.
-func (s *Store) Join(ctx context.Context, e Enrolment) (m Member, err error) {
-	if err := retry(func() error { return s.claim(ctx, e) }); err != nil {
-		return Member{}, err
-	}
-	if m, err = s.Authenticate(ctx, e.Token); err != nil {
-		return Member{}, err
-	}
-	for _, patient := range e.Patients {
-		p := s.space(patient)
-		var c change
-		c.require(p.state(), erasedField, "", ErrPatientErased)
-		c.forbid(p.state(), patientField, "", errDone) // lost, which is no reason to revoke
-		c.require(p.state(), grantField(m.ID), "", errDone)
-		c.do("HSET", p.state(), grantField(m.ID), s.proof(p, m.ID))
-		s.putDevice(&c, p, m)
-		s.note(&c, p, p.events(), wire.AuditEvent{Action: ActionJoin, Actor: e.Inviter, Member: m.ID, Patient: patient})
-		if m.Role == wire.Device {
-			s.lookAgain(&c, p)
-		}
-		if err = s.commit(ctx, &c); errors.Is(err, ErrPatientErased) {
-			err = s.forgetPatient(ctx, m.ID, p)
-		}
-		if err != nil {
-			return Member{}, err
-		}
-	}
-	return m, nil
-}
-
-// claim uses the invite up and makes the member, who has no access yet.
-func (s *Store) claim(ctx context.Context, e Enrolment) error {
-	m := e.Member
-	m.TokenHash, m.JoinedAt = s.TokenHash(e.Token), time.Now().UTC()
-	m.ID = m.TokenHash[:memberIDLength]
-	usedBy, err := s.get(ctx, invitesKey, e.Invite)
-	if err != nil {
-		return err
-	}
-	var c change
-	switch {
-	case usedBy[0] == m.ID:
-		// Changes nothing, but waits for the replicas as the first call did.
-		c.require(invitesKey, e.Invite, m.ID, errMoved)
-		return s.commit(ctx, &c)
-	case usedBy[0] != "":
-		return ErrInviteUsed
-	case !m.JoinedAt.Before(e.ExpiresAt):
-		return ErrInviteExpired
-	}
-	patients, err := s.stillOffered(ctx, e)
-	if err != nil {
-		return err
-	}
-	c.require(invitesKey, e.Invite, "", errMoved)
-	c.require(membersKey, m.ID, "", ErrTokenInUse)
-	c.require(revokedKey, e.Inviter, "", ErrInviteVoid)
-	c.do("HSET", membersKey, m.ID, s.sealJSON(membersKey, m.ID, m))
-	c.do("HSET", invitesKey, e.Invite, m.ID)
-	c.do("ZADD", rosterKey, "0", m.ID)
-	for _, patient := range patients {
-		s.listGrant(&c, m.ID, patient)
-	}
-	s.note(&c, directory, directory.events(), wire.AuditEvent{Action: ActionJoin, Actor: e.Inviter, Member: m.ID})
-	return s.commit(ctx, &c)
-}
-
-// stillOffered returns the invite's patients that its sender can still grant.
-func (s *Store) stillOffered(ctx context.Context, e Enrolment) (patients []string, err error) {
-	inviter := Member{Role: wire.Admin}
-	if e.Inviter != "" {
-		if inviter, err = s.Member(ctx, e.Inviter); errors.Is(err, ErrNotFound) {
-			return nil, ErrInviteVoid
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	for _, patient := range e.Patients {
-		switch _, err := s.Authorize(ctx, inviter, patient); {
-		case err == nil:
-			patients = append(patients, patient)
-		case !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrRevoked):
-			return nil, err
-		case e.Member.Role == wire.Device:
-			return nil, ErrInviteVoid
-		}
-	}
-	return patients, nil
-}
-
 func (s *Store) listGrant(c *change, member, patient string) {
 	name := string(s.space(patient))
 	c.do("HSET", grantsKey(member), name, s.sealJSON(grantsKey(member), name, patient))
@@ -152,7 +50,7 @@ func (s *Store) openGrant(ctx context.Context, member, name, sealed string) (pat
 
 func (s *Store) putDevice(c *change, p space, m Member) {
 	if m.Role == wire.Device {
-		m.TokenHash = ""
+		m.TokenHash, m.Replaces = "", ""
 		c.do("HSET", p.devices(), m.ID, s.sealJSON(p.devices(), m.ID, m))
 	}
 }
@@ -180,6 +78,35 @@ func (s *Store) Grant(ctx context.Context, actor string, author Member, patient 
 	return err
 }
 
+// GrantLike gives an author each patient of another's who is not discharged.
+func (s *Store) GrantLike(ctx context.Context, actor string, author, like Member) error {
+	for page, more := "", true; more; more = page != "" {
+		patients, next, err := s.Patients(ctx, like, page)
+		if err != nil {
+			return err
+		}
+		keys := make([]string, len(patients))
+		for i, patient := range patients {
+			keys[i] = s.Key(patient.ID)
+		}
+		// Passing over those that they have lets a run that was cut short get further.
+		glances, err := s.Glances(ctx, author, "", keys...)
+		if err != nil {
+			return err
+		}
+		for i, g := range glances {
+			if !g.Hidden {
+				continue
+			}
+			if err := s.Grant(ctx, actor, author, patients[i].ID); err != nil && !errors.Is(err, ErrNotFound) {
+				return err
+			}
+		}
+		page = next
+	}
+	return nil
+}
+
 // Ungrant takes one patient away from an author.
 func (s *Store) Ungrant(ctx context.Context, actor string, author Member, patient string) error {
 	p := s.space(patient)
@@ -195,8 +122,36 @@ func (s *Store) Ungrant(ctx context.Context, actor string, author Member, patien
 	return s.shutOut(ctx, actor, author, p, patient, ungranted)
 }
 
-// Revoke ends a membership for good, and returns the member as they now stand.
-func (s *Store) Revoke(ctx context.Context, actor string, m Member) (Member, error) {
+// Revoke ends a membership for good, and returns the member as they now stand. An admin's
+// own authors come first, so that no admin is shown as revoked who can still publish.
+func (s *Store) Revoke(ctx context.Context, actor string, m Member) (out Member, err error) {
+	if m.Role != wire.Admin && !m.Unreadable {
+		return s.revoke(ctx, actor, m, change{})
+	}
+	err = retry(func() error {
+		var unchanged change // as it is not if they gain an author
+		unchanged.require(revokedKey, m.ID, "", errDone)
+		admin, err := s.amend(ctx, &unchanged, membersKey, m)
+		if err != nil {
+			return err
+		}
+		all, err := s.everyone(ctx)
+		if err != nil {
+			return err
+		}
+		for _, author := range ownedBy(all, m.ID) {
+			if _, err := s.revoke(ctx, actor, author, change{}); err != nil {
+				return err
+			}
+		}
+		out, err = s.revoke(ctx, actor, admin, unchanged)
+		return err
+	})
+	return out, err
+}
+
+// revoke ends one membership, provided that c's guards hold.
+func (s *Store) revoke(ctx context.Context, actor string, m Member, c change) (Member, error) {
 	if !m.Revoked() {
 		m.RevokedAt = time.Now().UTC()
 	}
@@ -225,7 +180,6 @@ func (s *Store) Revoke(ctx context.Context, actor string, m Member) (Member, err
 	if err := shutOutAll(); err != nil {
 		return Member{}, err
 	}
-	var c change
 	c.require(revokedKey, m.ID, "", errDone)
 	s.putRevoked(&c, m)
 	s.note(&c, directory, directory.events(), wire.AuditEvent{Action: ActionRevoke, Actor: actor, Member: m.ID})
@@ -240,8 +194,12 @@ func (s *Store) putRevoked(c *change, m Member) {
 	if !m.Revoked() {
 		m.RevokedAt = time.Now().UTC()
 	}
-	c.do("HSET", membersKey, m.ID, s.sealJSON(membersKey, m.ID, m))
+	s.putMember(c, m)
 	c.do("HSET", revokedKey, m.ID, "1")
+}
+
+func (s *Store) putMember(c *change, m Member) {
+	c.do("HSET", membersKey, m.ID, s.sealJSON(membersKey, m.ID, m))
 }
 
 // shutOut replaces a member's grant with ending, and tells every node.
@@ -274,4 +232,10 @@ func (s *Store) shutOut(ctx context.Context, actor string, m Member, p space, pa
 		return fmt.Errorf("end a grant: %w", err)
 	}
 	return nil
+}
+
+// Lost reports whether m is refused a patient because of an erasure, or a grant that was taken away.
+func (s *Store) Lost(ctx context.Context, m Member, patient string) bool {
+	state, err := s.get(ctx, s.space(patient).state(), erasedField, grantField(m.ID))
+	return err == nil && (state[0] != "" || state[1] == ungranted)
 }

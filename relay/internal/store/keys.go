@@ -15,17 +15,22 @@ import (
 //	unsay:{directory}:members     hash  M -> *member
 //	unsay:{directory}:roster      zset  every M
 //	unsay:{directory}:revoked     hash  M -> 1
-//	unsay:{directory}:invites     hash  used invite -> M
+//	unsay:{directory}:invites     hash  invite id -> the M who used it, or "cancelled"
+//	unsay:{directory}:offers      hash  invite id -> *whom an unused invite is for
 //	unsay:{directory}:grants:M    hash  P -> *patient id
 //	unsay:{directory}:patients    zset  every P
 //	unsay:{directory}:alerts      hash  leases -> *which node sends to each target
+//	unsay:{directory}:protocols   hash  HMAC of a name -> *its summary; edition -> changes with each write
+//	unsay:{directory}:protocol-rows  hash  the same -> *its rows
 //
 //	unsay:{P}:state               hash  patient -> *patient; erased -> 1; all, spoken -> point;
 //	                                    m:M -> proof of a grant, "ungranted" or "revoked";
 //	                                    told -> changes with the tellings; restored -> time;
 //	                                    look -> changes with receipts, devices and details;
 //	                                    due:RULES:LIMIT -> *the worklist's hint, which can be deleted;
-//	                                    callback -> *the request for a call that is waiting
+//	                                    callback -> *the request for a call that is waiting;
+//	                                    discharged -> *when, until they are readmitted;
+//	                                    i:ID -> 1, for each invite of a device
 //	unsay:{P}:topics              hash  T -> *id and audience
 //	unsay:{P}:heads               hash  T -> "V hash"
 //	unsay:{P}:revisions           hash  T:V -> *"audience topic introduced envelope"
@@ -53,6 +58,7 @@ const (
 	rosterKey   = "unsay:{directory}:roster"
 	revokedKey  = "unsay:{directory}:revoked"
 	invitesKey  = "unsay:{directory}:invites"
+	offersKey   = "unsay:{directory}:offers"
 	patientsKey = "unsay:{directory}:patients"
 
 	nameLength = 32 // hex digits kept of an HMAC

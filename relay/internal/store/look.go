@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -55,8 +56,10 @@ type Glance struct {
 	// Mark changes with every write that can alter their row, in the same script. Of the
 	// first release's writes it misses calls, revocations and receipts that show no divergence.
 	Mark string
-	// Gone means that there is no such patient, and Hidden that they are not the reader's.
+	// Gone means that there is no such patient in care, and Hidden that they are not the reader's.
 	Gone, Hidden bool
+	// DischargedAt is set if that is why they are Gone.
+	DischargedAt time.Time
 
 	details, callback, hintField, hint string
 }
@@ -75,7 +78,7 @@ func (s *Store) Glances(ctx context.Context, reader Member, hintName string, key
 		for i, key := range keys {
 			p := space(key)
 			all[i] = replies{
-				pipe.HMGet(ctx, p.state(), grantField(reader.ID), field, erasedField, patientField, callbackField, string(allView), toldField, lookField, restoredField),
+				pipe.HMGet(ctx, p.state(), grantField(reader.ID), field, erasedField, patientField, callbackField, string(allView), toldField, lookField, restoredField, dischargedField),
 				pipe.HLen(ctx, p.devices()), pipe.HLen(ctx, p.diverged()),
 			}
 		}
@@ -96,9 +99,12 @@ func (s *Store) Glances(ctx context.Context, reader Member, hintName string, key
 			continue
 		}
 		g := Glance{Key: keys[i], details: state[3], callback: state[4], hintField: field, hint: state[1]}
-		sum := sha256.Sum256([]byte(strings.Join(append(state[2:], strconv.FormatInt(r.devices.Val(), 10), strconv.FormatInt(r.diverged.Val(), 10)), " ")))
+		sum := sha256.Sum256([]byte(strings.Join(append(state[2:9:9], strconv.FormatInt(r.devices.Val(), 10), strconv.FormatInt(r.diverged.Val(), 10)), " ")))
 		g.Mark = hex.EncodeToString(sum[:12])
 		g.Gone = state[2] != "" || g.details == "" && state[5] == ""
+		if !g.Gone && state[9] != "" {
+			g.Gone, g.DischargedAt = true, s.dischargedAt(space(g.Key), state[9])
+		}
 		g.Hidden = reader.Role != wire.Admin && state[0] != s.proof(space(g.Key), reader.ID)
 		out[i] = g
 	}

@@ -27,6 +27,9 @@ type Member struct {
 	ID        string     `json:"id"`
 	Role      wire.Role  `json:"role"`
 	Label     string     `json:"label"`
+	Name      string     `json:"name,omitempty"` // for staff to see, and never a device
+	InvitedBy string     `json:"invitedBy,omitempty"`
+	Owner     string     `json:"owner,omitempty"`   // the admin whose own author this is
 	Patient   string     `json:"patient,omitempty"` // a device's
 	Internal  bool       `json:"internal,omitempty"`
 	PublicKey record.Key `json:"publicKey,omitempty"`
@@ -37,12 +40,17 @@ type Member struct {
 	// the one from Devices or AllDevices: see PutProfile.
 	For wire.For `json:"for,omitempty"`
 	wire.Profile
+	// Replaces has the ids, with spaces between, of earlier memberships of its home that TakeOver has yet to end.
+	Replaces string `json:"replaces,omitempty"`
 	// Unreadable means that the directory's record is damaged: see MemberToList.
 	Unreadable bool `json:"-"`
 }
 
 // Revoked reports whether the membership has ended.
 func (m Member) Revoked() bool { return !m.RevokedAt.IsZero() }
+
+// Who tells m from other members.
+func (m Member) Who() wire.Who { return wire.Who{Role: m.Role, Label: m.Label, Name: m.Name} }
 
 // SeesInternal reports whether m may read notes for the assistant.
 func (m Member) SeesInternal() bool { return m.Role != wire.Device || m.Internal }

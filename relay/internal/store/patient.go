@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -50,13 +51,14 @@ func (s *Store) AddPatient(ctx context.Context, actor string, patient wire.Patie
 func (s *Store) EditPatient(ctx context.Context, actor, id string, edit func(*wire.Patient) error) (patient wire.Patient, err error) {
 	p := s.space(id)
 	err = retry(func() error {
-		state, err := s.get(ctx, p.state(), patientField, string(allView))
+		state, err := s.get(ctx, p.state(), patientField, string(allView), dischargedField)
 		if err != nil {
 			return err
 		} else if state[0] == "" && state[1] == "" { // with a log, only the details were lost
 			return ErrNotFound
 		}
 		patient = wire.Patient{ID: id}
+		defer func() { patient.DischargedAt = s.dischargedAt(p, state[2]) }()
 		_ = s.openJSON(p.state(), patientField, state[0], &patient)
 		was := patient
 		if err := edit(&patient); err != nil || patient == was {
@@ -81,7 +83,7 @@ func (s *Store) Authorize(ctx context.Context, m Member, patient string) (wire.P
 	if m.Role == wire.Device && m.Patient != patient {
 		return wire.Patient{}, ErrNotFound
 	}
-	state, err := s.get(ctx, p.state(), grantField(m.ID), erasedField, patientField)
+	state, err := s.get(ctx, p.state(), grantField(m.ID), erasedField, patientField, dischargedField)
 	if err != nil {
 		return wire.Patient{}, err
 	}
@@ -93,6 +95,7 @@ func (s *Store) Authorize(ctx context.Context, m Member, patient string) (wire.P
 	}
 	var details wire.Patient
 	err = s.openJSON(p.state(), patientField, state[2], &details)
+	details.DischargedAt = s.dischargedAt(p, state[3])
 	return details, err
 }
 
@@ -116,26 +119,41 @@ func (s *Store) PatientKeys(ctx context.Context, m Member, page string) (keys []
 	return keys, next, nil
 }
 
-// Patients returns a page of the patients that m may read, sorted by id within
+// Patients returns a page of the patients in care that m may read, sorted by id within
 // the page, and the token of the next page if there is one. See Details for a damaged one.
 func (s *Store) Patients(ctx context.Context, m Member, page string) (patients []wire.Patient, next string, err error) {
 	keys, next, err := s.PatientKeys(ctx, m, page)
 	if err != nil {
 		return nil, "", err
 	}
-	glances, err := s.Glances(ctx, m, "", keys...)
+	patients, err = s.PatientsAt(ctx, m, keys)
+	return slices.DeleteFunc(patients, func(p wire.Patient) bool { return !p.DischargedAt.IsZero() }), next, err
+}
+
+// PatientsAt returns the patients with these keys that m may read, discharged ones too, sorted by id.
+func (s *Store) PatientsAt(ctx context.Context, m Member, keys []string) ([]wire.Patient, error) {
+	patients, err := s.patientsByKey(ctx, m, keys)
+	return slices.SortedFunc(maps.Values(patients), func(a, b wire.Patient) int { return cmp.Compare(a.ID, b.ID) }), err
+}
+
+func (s *Store) patientsByKey(ctx context.Context, m Member, keys []string) (map[string]wire.Patient, error) {
+	glances, err := s.Glances(ctx, m, "", slices.Compact(slices.Sorted(slices.Values(keys)))...)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	for _, g := range slices.DeleteFunc(glances, func(g Glance) bool { return g.Gone || g.Hidden }) {
+	patients := map[string]wire.Patient{}
+	for _, g := range glances {
+		if g.Hidden || g.Gone && g.DischargedAt.IsZero() {
+			continue
+		}
 		patient, err := s.Details(ctx, g)
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
-		patients = append(patients, patient)
+		patient.DischargedAt = g.DischargedAt
+		patients[g.Key] = patient
 	}
-	slices.SortFunc(patients, func(a, b wire.Patient) int { return cmp.Compare(a.ID, b.ID) })
-	return patients, next, nil
+	return patients, nil
 }
 
 // listAfter returns one more than a page of a sorted set whose scores are all 0.
@@ -158,6 +176,7 @@ func isHex(text string, length int) bool {
 
 // ErasePatient deletes all that is held about a patient and revokes their devices.
 // Only a flag under the HMAC of the id stays, so that the id is never reused.
+// Repeated once it is complete, it returns both ErrNotFound and ErrPatientErased.
 func (s *Store) ErasePatient(ctx context.Context, actor, patient string) error {
 	p := s.space(patient)
 	state, err := s.get(ctx, p.state(), patientField, erasedField)
@@ -170,8 +189,10 @@ func (s *Store) ErasePatient(ctx context.Context, actor, patient string) error {
 	switch {
 	case !listed && !errors.Is(err, redis.Nil):
 		return fmt.Errorf("look up a patient: %w", err)
-	case state[0] == "" && (state[1] == "" || !listed):
+	case state[0] == "" && state[1] == "":
 		return ErrNotFound
+	case state[0] == "" && !listed:
+		return errors.Join(ErrNotFound, ErrPatientErased)
 	}
 
 	var shut change
@@ -187,6 +208,15 @@ func (s *Store) ErasePatient(ctx context.Context, actor, patient string) error {
 	fields, err := s.getAll(ctx, p.state())
 	if err != nil {
 		return err
+	}
+	if offers := offersIn(fields); len(offers) > 0 {
+		var drop change
+		for _, id := range offers {
+			drop.do("HDEL", offersKey, id)
+		}
+		if err := s.commit(ctx, &drop); err != nil {
+			return err
+		}
 	}
 	var wipe change
 	for field := range fields {

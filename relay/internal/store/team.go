@@ -36,9 +36,20 @@ func (s *Store) MembersByID(ctx context.Context, ids []string) ([]Member, error)
 	return members, err
 }
 
+// Identify returns who each of these members is. It passes over ids that it does not know.
+func (s *Store) Identify(ctx context.Context, ids []string) (map[string]Member, error) {
+	members, err := s.MembersByID(ctx, ids)
+	known := make(map[string]Member, len(members))
+	for _, m := range members {
+		known[m.ID] = m
+	}
+	return known, err
+}
+
 func (m Member) describe(patients []string) wire.Member {
 	return wire.Member{
-		ID: m.ID, Role: m.Role, Label: m.Label, Patients: patients, Internal: m.Internal, For: m.For,
+		ID: m.ID, Role: m.Role, Label: m.Label, Name: m.Name, InvitedBy: m.InvitedBy, Owner: m.Owner,
+		Patients: patients, Internal: m.Internal, For: m.For,
 		PublicKey: m.PublicKey, JoinedAt: m.JoinedAt, RevokedAt: m.RevokedAt, Unreadable: m.Unreadable,
 	}
 }
