@@ -198,6 +198,14 @@ declare namespace Wire {
     stage?: number;
     words: string;
   }
+  interface Found {
+    inactive: number;
+    matches: Array<Match>;
+    next?: string;
+    searched: number;
+    total: number;
+    unreadable: Array<Patient>;
+  }
   interface Frame {
     cursor?: string;
     disputed?: Array<string>;
@@ -296,6 +304,13 @@ declare namespace Wire {
     n: number;
     run: string;
     turn: number;
+  }
+  interface Match {
+    before?: string;
+    in: "text" | "stage" | "name" | "before";
+    patient: Patient;
+    revision: Revision;
+    rows: Array<Row>;
   }
   interface Member {
     for?: "patient" | "carer";
@@ -507,12 +522,40 @@ declare namespace Wire {
     version: number;
     writtenAt: string;
   }
+<<<<<<< HEAD
+=======
+  interface Row {
+    action?: string;
+    also?: string;
+    audience?: string;
+    from?: string;
+    line?: number;
+    patient?: string;
+    replacedBy?: string;
+    review?: string;
+    tell?: string;
+    text?: string;
+    title?: string;
+    topic?: string;
+    until?: string;
+    version?: string;
+  }
+>>>>>>> fa68d31 (Add the routes and commands that read a file and search plans)
   interface RowFault {
     code?: string;
     column?: string;
     detail: string;
     line?: number;
   }
+<<<<<<< HEAD
+=======
+  interface Search {
+    all?: boolean;
+    page?: string;
+    recalled?: boolean;
+    text: string;
+  }
+>>>>>>> fa68d31 (Add the routes and commands that read a file and search plans)
   interface Self {
     for?: "patient" | "carer";
     id: string;
@@ -540,6 +583,12 @@ declare namespace Wire {
     speech: string;
     spoken: string;
     text: string;
+  }
+  interface Table {
+    faults?: Array<RowFault>;
+    leftOut?: Array<string>;
+    rows: Array<Row>;
+    warnings?: Array<string>;
   }
   interface Telling {
     aside?: boolean;

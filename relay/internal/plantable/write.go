@@ -11,7 +11,7 @@ import (
 
 // A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 // Text that already looks so guarded gets one more, so that reading takes off only ours.
-var formula = regexp.MustCompile(`^'*[\s\pZ]*[-=+@＝＋－＠]`)
+var formula = regexp.MustCompile(`^'*[\s\pZ]*(?:[-=+@＝＋－＠]|` + errorValue + `)`)
 
 func guard(text string) string {
 	if formula.MatchString(text) {
