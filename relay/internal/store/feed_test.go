@@ -170,6 +170,8 @@ func TestVerifyLocatesDamageWhileOtherTopicsKeepWorking(t *testing.T) {
 			{"from a lost history", func() { w.Do("HSET", revisions, name+":2", value(lost, revisions, name+":2")) }, "weight2", "weight1 weight2? weight3 wound1"},
 			{"head rolled back", func() { w.Do("HSET", key(":heads"), name, "2 "+string(second.Hash)) }, "weight3", "weight1 weight2 weight3 wound1"},
 			{"head deleted", func() { w.Do("HDEL", key(":heads"), name) }, "weight3", "weight1 weight2 weight3 wound1"},
+			{"topic altered", func() { w.Do("HSET", key(":topics"), name, "damaged") }, "weight3", "weight1 weight2 weight3 wound1"},
+			{"topic deleted", func() { w.Do("HDEL", key(":topics"), name) }, "weight3", "weight1 weight2 weight3 wound1"},
 			{"not in the log", func() { w.Do("ZREM", log, entry) }, "weight2", "weight1 weight2 weight3 wound1"},
 			{"log reordered", func() { w.Do("ZADD", log, "3.5", entry) }, "weight2", "weight1 weight2 weight3 wound1"},
 		} {

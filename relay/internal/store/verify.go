@@ -144,10 +144,16 @@ func (v *verifier) checkTopic(ctx context.Context, name string, head Revision) (
 			}
 		}
 	}
-	if last == 0 && len(v.faults) == before {
-		v.fault(topic, 1, "the topic has no head and no revision in the log")
+	if len(v.faults) > before {
+		return int(last), nil
 	}
-	return int(last), nil
+	known, err := v.topicRecord(ctx, v.p, name)
+	if last == 0 {
+		v.fault(topic, 1, "the topic has no head and no revision in the log")
+	} else if known != (topicRecord{prev.Topic, prev.Audience}) {
+		v.fault(topic, last, "the topic's own record is missing, does not unseal, or names another topic or audience")
+	}
+	return int(last), err
 }
 
 // checkRevision returns the revision, if it can be trusted to check the next one by, and what is wrong.
