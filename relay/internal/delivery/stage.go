@@ -24,13 +24,13 @@ func (t Topic) started(now time.Time) (Topic, beginning) {
 		r.Stage = stage
 		// The store names only the revision that introduced a re-confirmation's words.
 		for _, made := range []*telling.Request{&r.Now, &r.Next, &r.Asked} {
-			if made.Origin > 0 && made.Origin <= stage.Origin && !made.At.Before(stage.At) {
+			if made.Origin > 0 && stage.Stage > 0 && made.Origin <= stage.Origin && !made.At.Before(stage.At) {
 				made.Origin, made.Stage = stage.Origin, stage.Stage
 			}
 		}
 	}
 	s := beginning{telling.Place{Version: t.Origin.Version}, t.Origin, t.Origin.Dated(), t.Origin.Dated()}
-	if stage.Origin > 0 && stage.Origin >= t.Origin.Version {
+	if stage.Stage > 0 && stage.Origin >= t.Origin.Version {
 		s.Place, s.at, s.due = stage.Place(), stage.At, t.due(stage.At)
 		if by, ok := t.version(stage.Origin); ok {
 			s.by = by

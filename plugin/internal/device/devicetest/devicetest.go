@@ -35,6 +35,7 @@ type Relay struct {
 	log      []wire.Entry
 	heads    map[string]record.Revision
 	frames   chan wire.Frame // to the open stream
+	set      string          // of the change set being written
 	silent   bool
 	dials    int
 	receipts []wire.Receipt
@@ -158,7 +159,7 @@ func (r *Relay) Write(topic, text string, options ...func(*record.Claims)) (writ
 			option(&c)
 		}
 		jws, _ := record.Sign(c, "author", key)
-		written, _ = record.Decode(record.Envelope{JWS: jws, WrittenAt: time.Now(), Author: "Your physio", AuthorKey: record.KeyOf(key.Public().(ed25519.PublicKey))}.Encode())
+		written, _ = record.Decode(record.Envelope{JWS: jws, WrittenAt: time.Now(), Author: "Your physio", AuthorKey: record.KeyOf(key.Public().(ed25519.PublicKey)), Set: r.set}.Encode())
 		r.heads[topic], r.log = written, append(r.log, wire.Entry{Topic: topic, Version: c.Version, Envelope: written.Raw})
 	})
 	return written
@@ -172,6 +173,18 @@ func (r *Relay) Publish(topic, text string, options ...func(*record.Claims)) rec
 	r.locked(func() { r.sendLocked(r.changesLocked(0, since)) })
 	synctest.Wait()
 	return written
+}
+
+// Together pushes all that write stores as one change set.
+func (r *Relay) Together(write func()) {
+	var since wire.Cursor
+	r.locked(func() { since, r.set = r.cursorLocked(), string(r.cursorLocked()) })
+	write()
+	r.locked(func() {
+		r.set = ""
+		r.sendLocked(r.changesLocked(0, since))
+	})
+	synctest.Wait()
 }
 
 // Share pushes a ledger, and no revision.
