@@ -522,8 +522,6 @@ declare namespace Wire {
     version: number;
     writtenAt: string;
   }
-<<<<<<< HEAD
-=======
   interface Row {
     action?: string;
     also?: string;
@@ -540,22 +538,18 @@ declare namespace Wire {
     until?: string;
     version?: string;
   }
->>>>>>> fa68d31 (Add the routes and commands that read a file and search plans)
   interface RowFault {
     code?: string;
     column?: string;
     detail: string;
     line?: number;
   }
-<<<<<<< HEAD
-=======
   interface Search {
     all?: boolean;
     page?: string;
     recalled?: boolean;
     text: string;
   }
->>>>>>> fa68d31 (Add the routes and commands that read a file and search plans)
   interface Self {
     for?: "patient" | "carer";
     id: string;
