@@ -12,7 +12,7 @@ import (
 type inviteCmd struct {
 	URL       baseURL       `required:"" help:"The address at which the admin will reach the relay."`
 	Label     string        `default:"Admin" help:"The admin's label in the list of members."`
-	Name      string        `help:"Who the admin is."`
+	Name      string        `env:"UNSAY_INVITE_NAME" help:"Who the admin is."`
 	ExpiresIn time.Duration `default:"72h" help:"How long the invite lasts, up to 720h."`
 	storeFlags
 }

@@ -46,7 +46,7 @@ func (c *auditCmd) Run(a *app) error {
 	}
 	names := map[string]string{}
 	for _, m := range members {
-		names[m.ID] = fmt.Sprintf("%s (%s)", m.Label, m.ID)
+		names[m.ID] = string(m.Role) + " " + memberName(m)
 	}
 	zone := time.Local
 	if c.Patient != "" {
@@ -56,7 +56,15 @@ func (c *auditCmd) Run(a *app) error {
 	}
 	rows := [][]string{{"AT", "BY", "ACTION", "SUBJECT", "REFUSED"}}
 	for _, e := range events {
-		subject := fmt.Sprint(cmp.Or(names[e.Member], e.Member), " ", e.Patient, " ", e.Topic)
+		subject := cmp.Or(names[e.Member], e.Member)
+		if who := e.Subject; who.Role != "" {
+			subject = string(who.Role) + " " + memberName(wire.Member{ID: cmp.Or(e.Member, e.Invite), Label: who.Label, Name: who.Name})
+		}
+		patient := e.Patient
+		if c.Patient == "" && e.PatientName != "" {
+			patient = identify(wire.Patient{ID: e.Patient, Name: e.PatientName})
+		}
+		subject += " " + patient + " " + e.Topic
 		if e.Version > 0 {
 			subject += fmt.Sprintf(" v%d", e.Version)
 		}

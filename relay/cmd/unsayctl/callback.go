@@ -61,7 +61,7 @@ func (p printer) callback(patient string, c wire.Callback, zone *time.Location) 
 		p.line("  Waiting. Once you have telephoned: unsayctl called-back %s %s 'NOTE'", patient, c.ID)
 		return
 	}
-	p.line("  %s", strings.TrimSpace(fmt.Sprintf("%s called back at %s. %s", c.Handled.By, when(c.Handled.At, zone), c.Handled.Note)))
+	p.line("  %s", strings.TrimSpace(fmt.Sprintf("%s called back at %s. %s", labelled(c.Handled.By, c.Handled.ByName), when(c.Handled.At, zone), c.Handled.Note)))
 }
 
 func describeCallback(c wire.Callback, zone *time.Location) string {

@@ -14,30 +14,40 @@ import (
 )
 
 type inviteCmd struct {
-	Admin  inviteAdminCmd  `cmd:"" help:"Invite someone to manage patients and members." example:"invite admin --label 'Ward clerk'"`
-	Author inviteAuthorCmd `cmd:"" help:"Invite a clinician to publish for some patients." example:"invite author --label 'Your physio' --patient margaret"`
+	Admin  inviteAdminCmd  `cmd:"" help:"Invite someone to manage patients and members." example:"invite admin --label 'Ward clerk' --name 'Tom Reed'"`
+	Author inviteAuthorCmd `cmd:"" help:"Invite a clinician to publish for some patients." example:"invite author --label 'Your physio' --name 'Priya Shah' --patient margaret"`
 	Device inviteDeviceCmd `cmd:"" help:"Invite a patient's device." example:"invite device --label 'Kitchen speaker' --patient margaret --for patient"`
 }
 
+// nameFlag has a variable of its own: one left over from patient add would name staff after a patient.
+type nameFlag struct {
+	Name string `env:"UNSAY_INVITE_NAME" help:"Who they are. Staff see it, and no patient or device does."`
+}
+
 type inviteFlags struct {
-	Label   string        `required:"" help:"The member's name. An author's is spoken: 'Your physio changed it'."`
+	Label   string        `required:"" help:"What the member is called. An author's label is spoken: 'Your physio changed it'."`
 	Expires time.Duration `default:"72h" help:"How long the invite can be used, up to 720h."`
 }
 
-type inviteAdminCmd struct{ inviteFlags }
+type inviteAdminCmd struct {
+	inviteFlags
+	nameFlag
+}
 
 func (c *inviteAdminCmd) Run(a *app) error {
-	return c.send(a, admins, wire.InviteRequest{Role: wire.Admin})
+	return c.send(a, admins, wire.InviteRequest{Role: wire.Admin, Name: c.Name})
 }
 
 type inviteAuthorCmd struct {
 	inviteFlags
+	nameFlag
+	Own     bool      `help:"The author is you: it takes your name, and is revoked with you."`
 	Patient []typedID `required:"" placeholder:"ID" help:"The patients granted. Repeat the flag, or separate ids with commas or spaces."`
 	More    []typedID `arg:"" optional:"" name:"id" help:"More patients."`
 }
 
 func (c *inviteAuthorCmd) Run(a *app) error {
-	req := wire.InviteRequest{Role: wire.Author}
+	req := wire.InviteRequest{Role: wire.Author, Name: c.Name, Own: c.Own}
 	for _, patient := range append(c.Patient, c.More...) {
 		req.Patients = append(req.Patients, string(patient))
 	}

@@ -81,7 +81,7 @@ func (c *joinCmd) Run(a *app) error {
 			a.log.line("This takes the place of %s (%s), whom the relay no longer accepts. The old key stays in %s.", old.Label, old.Member, a.home.file())
 		}
 	}
-	return a.report(self, func(out printer) { out.line("Joined %s as %s %s (%s).", id.Relay, id.Role, id.Label, id.Member) })
+	return a.report(self, func(out printer) { out.line("Joined %s as %s %s.", id.Relay, id.Role, memberName(self.Member)) })
 }
 
 // vacantRoles returns the roles that joining could take without displacing an

@@ -58,7 +58,7 @@ type cli struct {
 	Patient patientCmd `cmd:"" group:"People" help:"Add, edit, list, discharge and erase patients." example:"patient list"`
 	Invite  inviteCmd  `cmd:"" group:"People" help:"Make a single-use invite." example:"invite author --label 'Your physio' --patient margaret"`
 	Invites invitesCmd `cmd:"" group:"People" help:"List and cancel invites that have not been used." example:"invites"`
-	Members membersCmd `cmd:"" group:"People" help:"List admins, authors and devices." example:"members"`
+	Members membersCmd `cmd:"" group:"People" help:"List, name and review admins, authors and devices." example:"members"`
 	Grant   grantCmd   `cmd:"" group:"People" help:"Let an author publish for a patient." example:"grant 'Your physio' --patient margaret"`
 	Revoke  revokeCmd  `cmd:"" group:"People" help:"End a membership, or one grant." example:"revoke 'Kitchen speaker'"`
 	Audit   auditCmd   `cmd:"" group:"People" help:"Show writes, refusals and membership changes, newest first." example:"audit --patient margaret"`

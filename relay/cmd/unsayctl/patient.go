@@ -1,20 +1,20 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"strconv"
-	"strings"
 
 	"github.com/unsay/unsay/shared/client"
 	"github.com/unsay/unsay/shared/wire"
 )
 
 type patientCmd struct {
-	Add   patientAddCmd   `cmd:"" help:"Add a patient." example:"patient add margaret --name 'Margaret Hale' --timezone Europe/London --born '4 Mar 1948'"`
-	Edit  patientEditCmd  `cmd:"" help:"Change a patient's details." example:"patient edit margaret --phone '+44 20 7946 0018'"`
-	List  patientListCmd  `cmd:"" help:"List patients, with what is overdue or due for review." example:"patient list"`
-	Erase patientEraseCmd `cmd:"" help:"Delete a patient's data for good, and revoke their devices." example:"patient erase margaret"`
+	Add       patientAddCmd       `cmd:"" help:"Add a patient." example:"patient add margaret --name 'Margaret Hale' --timezone Europe/London --born '4 Mar 1948'"`
+	Edit      patientEditCmd      `cmd:"" help:"Change a patient's details." example:"patient edit margaret --phone '+44 20 7946 0018'"`
+	List      patientListCmd      `cmd:"" help:"List patients, with what is overdue or due for review." example:"patient list"`
+	Discharge patientDischargeCmd `cmd:"" help:"End a patient's care: keep their history, and revoke their devices." example:"patient discharge margaret"`
+	Readmit   patientReadmitCmd   `cmd:"" help:"Take a discharged patient back into care." example:"patient readmit margaret"`
+	Erase     patientEraseCmd     `cmd:"" help:"Delete a patient's data for good, and revoke their devices." example:"patient erase margaret"`
 }
 
 type patientAddCmd struct {
@@ -70,9 +70,14 @@ func phoneOf(number string) string {
 	return "telephone " + number
 }
 
-type patientListCmd struct{}
+type patientListCmd struct {
+	Discharged bool `help:"List those who are discharged instead."`
+}
 
-func (patientListCmd) Run(a *app) error {
+func (c *patientListCmd) Run(a *app) error {
+	if c.Discharged {
+		return listDischarged(a)
+	}
 	patients, err := ask(a, anyone, func(relay *client.Client) ([]wire.PatientSummary, error) { return relay.Patients(a.ctx) })
 	if err != nil {
 		return err
@@ -112,9 +117,7 @@ func (c *patientEraseCmd) Run(a *app) error {
 			who = identify(plan.Patient)
 		}
 		a.log.line("This deletes every instruction of %s and revokes their devices. It cannot be undone.", who)
-		a.log.line("Type %s to go on:", patient)
-		typed, _ := a.interruptibly(func() (string, error) { return bufio.NewReader(a.in).ReadString('\n') })
-		if strings.TrimSpace(typed) != patient {
+		if !a.confirmed(patient) {
 			return errors.New("that is not the patient's id, so nothing was erased")
 		}
 	}

@@ -50,7 +50,7 @@ func (p printer) delivery(d wire.Delivery) {
 	}
 	p.line("%s version %d: %s (%s)", d.Topic, d.Version, name, meaning)
 	if !d.ChangedAt.IsZero() {
-		p.line("  Words by %s, changed %s", d.Author, when(d.ChangedAt, zone))
+		p.line("  Words by %s, changed %s", labelled(d.Author, d.AuthorName), when(d.ChangedAt, zone))
 	}
 	for _, r := range d.Receipts {
 		who := listenerName(r.Label, r.Listener)
@@ -76,7 +76,7 @@ func (p printer) calls(d wire.Delivery, zone *time.Location) {
 		if c.Lapsed != "" {
 			lapse = " (no longer counts: " + cmp.Or(lapseMeaning[c.Lapsed], string(c.Lapsed)) + ")"
 		}
-		p.line("  Handled by %s, %s%s", c.By, when(c.At, zone), lapse)
+		p.line("  Handled by %s, %s%s", labelled(c.By, c.ByName), when(c.At, zone), lapse)
 		p.quote(c.Note)
 	}
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,17 +16,40 @@ type revokeCmd struct {
 	memberArg
 	// A variable of its own: an exported UNSAY_PATIENT would leave the member enrolled.
 	Patient typedID `placeholder:"ID" env:"UNSAY_REVOKE_PATIENT" help:"Take away this patient only."`
+	Yes     bool    `env:"UNSAY_REVOKE_YES" help:"Do not ask before revoking the last admin. Only a terminal is asked."`
 }
 
 func (c *revokeCmd) Run(a *app) error {
 	var warnings []string
+	var review wire.Review
 	m, err := ask(a, anyone, func(relay *client.Client) (wire.Member, error) {
-		m, err := c.find(a, relay)
+		find := findMember
+		if c.Patient != "" {
+			find = findAuthor
+		}
+		members, err := relay.Members(a.ctx)
+		if err != nil {
+			return wire.Member{}, err
+		}
+		m, err := find(members, c.Member)
 		if err != nil {
 			return m, err
 		}
 		if m.Role == wire.Device && len(m.Patients) > 0 {
 			warnings = a.debts(relay, m)
+		}
+		if c.Patient == "" || m.Role == wire.Device {
+			// First, since they may be revoking themselves. The first release's relay has no reviews.
+			if review, err = relay.Review(a.ctx, m.ID); err != nil && !client.HasCode(err, "no_route") {
+				warnings = append(warnings, fmt.Sprintf("could not check what they leave behind (%v). Run unsayctl members review %s.", err, m.ID))
+			}
+		}
+		if review.LastAdmin && m.RevokedAt.IsZero() {
+			a.log.line("Warning: %s is the last admin. Without one, nobody can add patients, invite staff or revoke them.", memberName(m))
+			a.log.line("To get back in, run unsay-relay invite --url %s where the relay's key file is, and join that invite.", relay.URL)
+			if !c.Yes && !a.confirmed("revoke") {
+				return m, errors.New("nobody was revoked; invite another admin first")
+			}
 		}
 		return relay.ChangeMember(a.ctx, wire.MemberChange{Member: m.ID, Action: wire.Revoke, Patient: string(c.Patient)})
 	})
@@ -34,13 +59,30 @@ func (c *revokeCmd) Run(a *app) error {
 	for _, warning := range warnings {
 		a.log.line("Warning: %s", warning)
 	}
+	if a.json {
+		a.log.leftovers(review)
+	}
 	return a.report(m, func(out printer) {
 		if m.RevokedAt.IsZero() {
-			out.line("Revoked %s from %s (%s), who keeps: %s", c.Patient, m.Label, m.ID, patientsOf(m))
-		} else {
-			out.line("Revoked the %s %s (%s).", m.Role, m.Label, m.ID)
+			out.line("Revoked %s from %s, who keeps: %s", c.Patient, memberName(m), patientsOf(m))
+			return
 		}
+		out.line("Revoked the %s %s.", m.Role, memberName(m))
+		for _, own := range review.Own {
+			out.line("Revoked their own author %s.", memberName(own))
+		}
+		out.leftovers(review)
 	})
+}
+
+// confirmed has someone at a terminal type a word. A script is not asked.
+func (a *app) confirmed(word string) bool {
+	if !a.atTerminal() {
+		return true
+	}
+	a.log.line("Type %s to go on:", word)
+	typed, _ := a.interruptibly(func() (string, error) { return bufio.NewReader(a.in).ReadString('\n') })
+	return strings.TrimSpace(typed) == word
 }
 
 // debts says what revoking a device leaves undone. A failure to find out must not stop it being revoked.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,7 +36,11 @@ func (c *verifyCmd) Run(a *app) error {
 	}
 	err = a.report(result, func(out printer) {
 		for _, f := range result.Faults {
-			out.line("FAULT in %s version %d: %s", f.Topic, f.Version, f.Reason)
+			place := cmp.Or(f.Topic, "the patient's records")
+			if f.Version > 0 {
+				place = fmt.Sprintf("%s version %d", cmp.Or(f.Topic, "an unknown topic"), f.Version)
+			}
+			out.line("FAULT in %s: %s", place, f.Reason)
 		}
 		if result.OK {
 			out.line("Verified %s in %s: every signature and link holds, on the relay and here.", count(result.Revisions, "revision"), count(result.Topics, "topic"))
@@ -91,6 +96,11 @@ func checkChain(patient string, head wire.Revision, history []wire.Revision) (fa
 }
 
 func describes(shown wire.Revision, r record.Revision) bool {
-	return shown.Hash == r.Hash && shown.Version == r.Version && shown.Text == r.Text && shown.Title == r.Title && shown.Action == r.Action && shown.Audience == r.Audience &&
-		shown.Author == r.Author && shown.EndsAt.Equal(r.EndsAt) && shown.StaleAfter.Equal(r.StaleAfter)
+	inForce := r.AtStage(shown.Stage)
+	if !shown.ReplacedAt.IsZero() {
+		inForce.Text = r.Text
+	}
+	sameStage := func(a, b record.Stage) bool { return a.From.Equal(b.From) && a.Text == b.Text }
+	return shown.Hash == r.Hash && shown.Version == r.Version && shown.Text == inForce.Text && shown.Title == r.Title && shown.Action == r.Action && shown.Audience == r.Audience &&
+		shown.Author == r.Author && shown.EndsAt.Equal(r.EndsAt) && shown.StaleAfter.Equal(inForce.StaleAfter) && slices.EqualFunc(shown.Stages, r.Stages, sameStage)
 }

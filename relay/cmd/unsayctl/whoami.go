@@ -33,7 +33,7 @@ func (whoamiCmd) Run(a *app) error {
 	}
 	return errors.Join(failed, a.report(all, func(out printer) {
 		for _, s := range all {
-			out.line("%s %s (%s) on %s", s.Role, s.Label, s.ID, s.Relay)
+			out.line("%s %s on %s", s.Role, memberName(s.Member), s.Relay)
 			if s.Error != "" {
 				out.line("  Not confirmed: %s", s.Error)
 			} else {

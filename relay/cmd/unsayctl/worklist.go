@@ -77,13 +77,13 @@ func (p printer) worklistItem(row wire.WorklistRow, item wire.WorklistItem, now 
 	}
 	switch item.State {
 	case record.Active:
-		p.line("  Now, from %s:", item.Author)
+		p.line("  Now, from %s:", labelled(item.Author, item.AuthorName))
 		p.quote(item.Text)
 	case record.Ended:
 		p.line("  Now ENDED, so this no longer applies:")
 		p.quote(item.Text)
 	case record.Withdrawn:
-		p.line("  Now WITHDRAWN by %s.", item.Author)
+		p.line("  Now WITHDRAWN by %s.", labelled(item.Author, item.AuthorName))
 		p.quote(item.Text)
 	}
 	if item.Detail != "" {

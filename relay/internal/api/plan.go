@@ -98,7 +98,7 @@ func (a *API) describeAll(ctx context.Context, head store.Head, revisions []stor
 // replaced: an end date that was moved in time ended nothing.
 func describe(r, successor store.Revision, now time.Time) wire.Revision {
 	d := r.Describe(cmp.Or(successor.WrittenAt, now))
-	if d.ReplacedAt = successor.WrittenAt; d.Stage > 0 && successor.Version != 0 {
+	if d.ReplacedAt = successor.WrittenAt; d.Stage > 0 && !d.ReplacedAt.IsZero() {
 		d.Text = d.FirstText
 	}
 	if d.Overridden { // an author may accept wording that needed no accepting

@@ -28,7 +28,7 @@ func (s *Service) AnswerCallback(ctx context.Context, by store.Member, patient w
 	if err := record.CheckText("note", note, maxNoteLength); err != nil {
 		return wire.Callback{}, err
 	}
-	return s.Store.AnswerCallback(ctx, by.ID, patient.ID, answer.ID, wire.Handled{By: by.Label, At: time.Now().UTC(), Note: note})
+	return s.Store.AnswerCallback(ctx, by.ID, patient.ID, answer.ID, wire.Handled{By: by.Label, ByID: by.ID, At: time.Now().UTC(), Note: note})
 }
 
 // callbackItem is due from the first ask. It has no hash, since answering it tells no words.
@@ -43,6 +43,7 @@ func callbackItem(c chart, now time.Time) wire.WorklistItem {
 	for _, t := range c.topics {
 		if t.ID == item.Topic && t.Current.Raw != "" {
 			item.Title, item.State, item.Text, item.Author = t.Current.Title, t.Current.StateAt(now), t.Current.Text, t.Origin.Author
+			item.AuthorID = t.Origin.AuthorID
 		}
 	}
 	return item

@@ -142,6 +142,7 @@ func (s *Store) answeredCallbacks(ctx context.Context, p space, from, n int) (al
 	for i := range sealed {
 		var one answeredCallback
 		if s.openJSON(p.callbacks(), fields[i], sealed[i], &one) == nil {
+			one.Handled.ByID = one.Actor // which an earlier relay kept here alone
 			all = append(all, one)
 		}
 	}
