@@ -1,6 +1,10 @@
 package wire
 
-import "github.com/unsay/unsay/shared/record"
+import (
+	"time"
+
+	"github.com/unsay/unsay/shared/record"
+)
 
 // The limits of a change set.
 const (
@@ -46,6 +50,7 @@ type SetPreview struct {
 	Unchanged []SetSkip        `json:"unchanged"`
 	Faults    []RowFault       `json:"faults" doc:"Every fault, blocking wording among them. With any, nothing may be signed."`
 	Listeners []ListenerSpeech `json:"listeners" doc:"What each listener would hear of the whole set, unasked."`
+	Time      time.Time        `json:"time" doc:"The relay's clock, by which the rows were read."`
 }
 
 // SetChange is one topic of a SetPreview.
@@ -60,6 +65,7 @@ type SetSkip struct {
 	Lines  []int  `json:"lines"`
 	Reason string `json:"reason" enum:"same,protocol" doc:"It is as the rows say, or a protocol leaves it alone."`
 
-	Current  *Revision `json:"current,omitempty" doc:"The topic as it stays."`
-	Findings []Finding `json:"findings,omitempty" doc:"What the rows may have been meant to change, and do not."`
+	Current     *Revision `json:"current,omitempty" doc:"The topic as it stays."`
+	Replacement *Revision `json:"replacement,omitempty" doc:"The topic that its replacedBy names."`
+	Findings    []Finding `json:"findings,omitempty" doc:"What the rows may have been meant to change, and do not."`
 }

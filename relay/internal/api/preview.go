@@ -3,7 +3,9 @@ package api
 import (
 	"context"
 	"errors"
+	"time"
 
+	"github.com/unsay/unsay/relay/internal/care"
 	"github.com/unsay/unsay/relay/internal/draft"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/shared/record"
@@ -30,7 +32,17 @@ func (a *API) preview(ctx context.Context, c *caller, in *struct {
 func draftProblem(err error) error {
 	field, _ := errors.AsType[*record.FieldError](err)
 	conflict, _ := errors.AsType[*store.ConflictError](err)
+	started, _ := errors.AsType[*care.StageStartedError](err)
+	old, _ := errors.AsType[*care.TooOldError](err)
 	switch {
+	case started != nil:
+		p := refuse(wire.CodeConflict, "expectStage", "A stage of this topic has started since you read it.")
+		p.Current = started.Current.DescribeIfAny(time.Now())
+		return p
+	case old != nil:
+		p := refuse(codeDeviceTooOld, record.ClaimStages, "")
+		p.Detail = old.Stages()
+		return p
 	case conflict != nil:
 		p := conflictProblem(conflict.Current)
 		p.Field = "expect"
