@@ -10,13 +10,14 @@ const (
 
 // Protocol is a plan table that the relay keeps for the whole team.
 type Protocol struct {
-	Name    string    `json:"name"`
-	Title   string    `json:"title,omitempty"`
-	Example bool      `json:"example,omitempty" doc:"Built in: invented, and not clinical advice."`
-	Topics  int       `json:"topics"`
-	AddedBy string    `json:"addedBy,omitempty" doc:"A member's id."`
-	AddedAt time.Time `json:"addedAt,omitzero" required:"false"`
-	Rows    []Row     `json:"rows,omitempty" doc:"Absent in a list."`
+	Name        string    `json:"name"`
+	Title       string    `json:"title,omitempty"`
+	Example     bool      `json:"example,omitempty" doc:"Built in: invented, and not clinical advice."`
+	Topics      int       `json:"topics"`
+	AddedBy     string    `json:"addedBy,omitempty" doc:"A member's id."`
+	AddedByName string    `json:"addedByName,omitempty" nameOf:"AddedBy"`
+	AddedAt     time.Time `json:"addedAt,omitzero" required:"false"`
+	Rows        []Row     `json:"rows,omitempty" doc:"Absent in a list."`
 }
 
 // ProtocolDraft is the body of POST /v1/protocols/{name}.

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"time"
 
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
@@ -54,6 +55,16 @@ func (p printer) speech(preview wire.Preview) {
 			p.line("%s has reported nothing on this topic.", who)
 		default:
 			p.line("%s would have nothing to take back.", who)
+		}
+	}
+	p.stageSpeech(preview.Stages, zoneOf(preview.Patient.Timezone))
+}
+
+func (p printer) stageSpeech(stages []wire.StageSpeech, zone *time.Location) {
+	for _, s := range stages {
+		if s.Speech != "" {
+			p.line("From %s, someone who had the words before would hear:", when(s.From, zone))
+			p.said(s.Speech, s.Spoken)
 		}
 	}
 }

@@ -37,12 +37,14 @@ func hinted(err error, next string) error { return &failure{err: err, next: []st
 var flagOfField = map[string]string{
 	"staleAfter": "--stale-after", "endsAt": "--ends", "audience": "--audience", "expect": "--expect",
 	"timezone": "--timezone", "born": "--born", "name": "--name", "label": "--label", "title": "--title",
+	"keepStages": "--keep-stages", "replacedBy": "--replaced-by",
 }
 
 // headlines replace details whose next step is for someone who signs claims by hand.
 var headlines = map[wire.Code]string{
-	wire.CodeWording:  "This wording could be misread or misheard.",
-	wire.CodeDiverged: "This topic has diverged: a device holds a revision that the relay has lost.",
+	wire.CodeWording:     "This wording could be misread or misheard.",
+	wire.CodeDropsStages: "This topic has stages still to come, which this would drop.",
+	wire.CodeDiverged:    "This topic has diverged: a device holds a revision that the relay has lost.",
 }
 
 // explain reports err and returns the exit code.
@@ -79,6 +81,11 @@ func (a *app) explainProblem(p *wire.Problem, zone *time.Location) {
 	if p.Current != nil {
 		a.log.line("The relay has %s:", byline(*p.Current, zone))
 		a.log.words(*p.Current)
+		a.log.stages(*p.Current, zone)
+	}
+	a.log.faults(p.Faults)
+	for _, advice := range adviceOnFaults(p.Faults) {
+		a.log.line("%s", advice)
 	}
 	a.log.divergences(p.Diverged, zone)
 	switch {
@@ -86,7 +93,9 @@ func (a *app) explainProblem(p *wire.Problem, zone *time.Location) {
 		a.log.line("%s", adviceOnWording(p.Findings))
 	case p.Code == wire.CodeDiverged:
 		a.log.line(adviceOnDivergence)
-	case p.Code == wire.CodeConflict && p.Current != nil && p.Field != "hash":
+	case p.Code == wire.CodeDropsStages:
+		a.log.line("Add --keep-stages to keep them, or --drop-stages if they are meant to go. To change them, edit unsayctl plan --csv and apply it.")
+	case p.Code == wire.CodeConflict && p.Current != nil && p.Field != "hash" && p.Field != "text":
 		a.log.line("If your change still applies, run it again with --expect %d.", p.Current.Version)
 	}
 }

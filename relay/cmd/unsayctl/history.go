@@ -1,6 +1,8 @@
 package main
 
 import (
+	"time"
+
 	"github.com/unsay/unsay/shared/client"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -32,6 +34,19 @@ func (c *historyCmd) Run(a *app) error {
 			out.line("")
 			out.line("%s: %s", heading, byline(r, zone))
 			out.revision(r, zone)
+			out.pastStages(r, zone)
 		}
 	})
+}
+
+// pastStages prints the words that r's own stages replaced, newest first.
+func (p printer) pastStages(r wire.Revision, zone *time.Location) {
+	for i := min(r.Stage, len(r.Stages)) - 1; i >= 0; i-- {
+		p.line("  Earlier, until %s:", when(r.Stages[i].From, zone))
+		if i > 0 {
+			p.quote(r.Stages[i-1].Text)
+		} else {
+			p.quote(r.FirstText)
+		}
+	}
 }

@@ -8,15 +8,14 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/shared/client"
-	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
 
-// post sends one JWS until the relay says what became of it. With unsure, some
+// post sends one signed write until the relay says what became of it. With unsure, some
 // attempt may have been stored and no later one settled it.
-func (a *app) post(relay *client.Client, patient, jws string, beside record.Tell, limit time.Duration) (answer wire.Published, unsure bool, err error) {
+func (a *app) post(limit time.Duration, send func() error) (unsure bool, err error) {
 	err = a.retry(limit, func() (again bool, err error) {
-		answer, err = relay.PublishBeside(a.ctx, patient, jws, beside)
+		err = send()
 		p, refused := errors.AsType[*wire.Problem](err)
 		dial, _ := errors.AsType[*net.OpError](err)
 		switch {
@@ -32,7 +31,7 @@ func (a *app) post(relay *client.Client, patient, jws string, beside record.Tell
 		unsure = true
 		return true, err
 	})
-	return answer, unsure, err
+	return unsure, err
 }
 
 // busy reports whether the relay did nothing, and may do it later.

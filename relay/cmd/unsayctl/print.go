@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -81,6 +83,16 @@ func (p printer) json(v any) error {
 	return err
 }
 
+// csv writes a table byte for byte, so that it can be applied again. Its cells were
+// checked for control characters when they were stored, and any other is refused.
+func (p printer) csv(table []byte) error {
+	if bytes.ContainsFunc(table, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\r\n\t", r) }) {
+		return errors.New("the relay sent a control character, so the table was not printed; use --json to see it")
+	}
+	_, err := p.w.Write(table)
+	return err
+}
+
 // report prints a command's result: v for --json, and otherwise whatever text does.
 func (a *app) report(v any, text func(out printer)) error {
 	if a.json {
@@ -108,6 +120,9 @@ func (p printer) findings(findings []wire.Finding) {
 		if f.Level != "warn" {
 			level = "Unsafe wording"
 		}
+		if f.Line > 0 {
+			level += fmt.Sprintf(" in row %d", f.Line)
+		}
 		p.line("%s: “%s”. %s", level, f.Words, f.Risk)
 		p.line("  Fix: %s", f.Fix)
 	}
@@ -124,7 +139,14 @@ func byline(r wire.Revision, zone *time.Location) string {
 	if r.Unreadable {
 		return fmt.Sprintf("version %d", r.Version)
 	}
-	return fmt.Sprintf("version %d by %s, %s", r.Version, r.Author, when(r.WrittenAt, zone))
+	author, note := r.Author, ""
+	if r.AuthorName != "" {
+		author = fmt.Sprintf("%s (%s)", r.AuthorName, r.Author)
+	}
+	if r.Reconfirms {
+		note = " (re-confirmed: the same words)"
+	}
+	return fmt.Sprintf("version %d by %s, %s%s", r.Version, author, when(r.WrittenAt, zone), note)
 }
 
 // when always names the zone: the reader may be in another than the patient.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/unsay/unsay/relay/internal/draft"
@@ -19,6 +18,8 @@ type reviseFlags struct {
 	Title         string          `placeholder:"NAME" help:"The topic's name as people write and hear it, or none. The default is its present one."`
 	Also          []string        `sep:"|" placeholder:"WORDS" help:"What else the patient may call it, such as 'water tablets'. Repeat it for up to 10, or give none. The default is its present ones."`
 	AcceptWording bool            `help:"Publish words that the wording checks refuse."`
+	KeepStages    bool            `xor:"stages" help:"Keep the stages that are still to come. Confirm does so unasked."`
+	DropStages    bool            `xor:"stages" help:"Drop the stages that are still to come. Withdraw does so unasked."`
 	Resolve       bool            `help:"Replace the lost revision that a diverged device holds."`
 	DryRun        bool            `help:"Publish nothing: show the findings and what each listener would hear."`
 	RetryFor      time.Duration   `default:"30s" help:"How long to keep sending when the relay is busy or its answer is lost."`
@@ -56,7 +57,7 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 		return err
 	}
 	d.Topic, d.Title, d.Text = cmp.Or(d.Topic, string(target.Topic)), flags.Title, draft.Text(d.Text)
-	d.Also = flags.Also
+	d.Also, d.KeepStages, d.DropStages = flags.Also, flags.KeepStages, flags.DropStages
 	d.Expect, d.AcceptWording, d.Resolve = flags.Expect, flags.AcceptWording, flags.Resolve
 	if err := record.CheckText("text", d.Text, record.MaxTextLength); err != nil {
 		return a.unpublished(err, relay, patient)
@@ -75,8 +76,9 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 			err = a.retry(flags.RetryFor, try)
 		}
 	}
+	var claims record.Claims
 	if err == nil {
-		err = checkClaims(preview, patient, d)
+		claims, err = checkDraft(preview, patient, d)
 	}
 	if err != nil {
 		return a.unpublished(err, relay, patient)
@@ -85,13 +87,15 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 		return a.dryRun(preview, d)
 	}
 
-	claims := preview.Claims
-	claims.IssuedAt = time.Now().Unix()
 	jws, err := record.Sign(claims, author.Member, author.key())
 	if err != nil {
 		return err
 	}
-	answer, unsure, err := a.post(relay, patient, jws, preview.TellBeside, flags.RetryFor)
+	var answer wire.Published
+	unsure, err := a.post(flags.RetryFor, func() (err error) {
+		answer, err = relay.PublishWith(a.ctx, patient, jws, client.PublishOptions{Tell: preview.TellBeside, DropStages: preview.DropStages})
+		return err
+	})
 	if unsure {
 		return &failure{code: exitUnknown, err: fmt.Errorf("version %d may or may not have been published: %w", claims.Version, err), next: []string{
 			"When the relay is back, run this command again: the same words interrupt nobody twice. If it cannot wait, telephone the patient.",
@@ -116,28 +120,6 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 		}
 	}
 	return err
-}
-
-// checkClaims keeps a faulty relay from getting a signature on other words than the author's.
-func checkClaims(p wire.Preview, patient string, d wire.Draft) error {
-	text, c := d.Text, p.Claims
-	topic, _ := record.TopicID(d.Topic)
-	titles := []string{"", draft.Name(d.Title), draft.ImpliedTitle(d.Topic)} // an old device may have it left out
-	var also []string
-	if p.Current != nil {
-		if current, err := record.Open(p.Current.Envelope); err == nil && current.Hash == c.Prev {
-			also = current.Also
-			if titles = append(titles, current.Title); d.Confirm {
-				text = current.Text
-			}
-		}
-	}
-	if c.Validate() != nil || c.Patient != patient || c.Topic != topic || !slices.Contains(titles, c.Title) || c.Text != text || c.Action != d.Action || cmp.Or(c.Tell, p.TellBeside) != d.Tell ||
-		len(c.Also) > 0 && !slices.Equal(c.Also, draft.Also(d.Also, also)) ||
-		c.Audience != cmp.Or(d.Audience, c.Audience) || (d.Expect != nil && c.Version != *d.Expect+1) || (len(c.Resolves) > 0 && !d.Resolve) {
-		return errors.New("the relay's reading of this change is not what you typed, so it was not signed; tell whoever runs the relay")
-	}
-	return nil
 }
 
 func (a *app) unpublished(err error, relay *client.Client, patient string) error {
@@ -167,7 +149,7 @@ func (p printer) revised(verb string, preview wire.Preview, d wire.Draft) {
 		note = " The words are the same, so it interrupts nobody."
 	}
 	p.line("%s %s version %d for %s.%s", verb, c.Topic, c.Version, identify(preview.Patient), note)
-	p.revision(wire.Describe(record.Revision{Signed: record.Signed{Claims: c}}, time.Unix(c.IssuedAt, 0)), zone)
+	p.claims(c, zone)
 	if d.Tell != "" {
 		p.line("%s", tellNotes[d.Tell])
 	}
