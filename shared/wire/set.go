@@ -36,7 +36,7 @@ type PublishedTopic struct {
 
 // SetDraft is the body of POST /v1/patients/{id}/changesets/preview: one patient's rows of a plan table.
 type SetDraft struct {
-	Rows          []Row  `json:"rows"`
+	Rows          []Row  `json:"rows" required:"false"`
 	Start         string `json:"start,omitempty" doc:"The date that is day 0."`
 	Protocol      bool   `json:"protocol,omitempty" doc:"Leave alone every topic that the patient already has."`
 	AcceptWording bool   `json:"acceptWording,omitempty"`

@@ -47,14 +47,7 @@ var adviceOnFault = map[wire.Code]string{
 
 func (p printer) faults(faults []wire.RowFault) {
 	for _, f := range faults {
-		switch {
-		case f.Line == 0:
-			p.line("Fault: %s", f.Detail)
-		case f.Column == "":
-			p.line("Row %d: %s", f.Line, f.Detail)
-		default:
-			p.line("Row %d, column %s: %s", f.Line, f.Column, f.Detail)
-		}
+		p.line("%s%s", cmp.Or(placeOf(f), "Fault: "), f.Detail)
 	}
 }
 

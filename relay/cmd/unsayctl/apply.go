@@ -128,7 +128,7 @@ func (c *applyCmd) read(a *app, relay *client.Client) (table wire.Table, err err
 
 // readTable reads a plan table, and says what of the file was passed over.
 func (a *app) readTable(path string) (wire.Table, error) {
-	file, err := a.readFile(path, wire.MaxTableBytes+1)
+	file, err := a.readTableFile(path)
 	if err != nil {
 		return wire.Table{}, err
 	}

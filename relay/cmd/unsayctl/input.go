@@ -35,24 +35,6 @@ func (a *app) argOrStdin(arg string) (string, error) {
 	})
 }
 
-// readFile returns up to limit bytes of a file, or for "-" of the standard input.
-func (a *app) readFile(path string, limit int64) ([]byte, error) {
-	text, err := a.interruptibly(func() (string, error) {
-		in := a.in
-		if path != "-" {
-			f, err := os.Open(path)
-			if err != nil {
-				return "", err
-			}
-			defer f.Close()
-			in = f
-		}
-		data, err := io.ReadAll(io.LimitReader(in, limit))
-		return string(data), err
-	})
-	return []byte(text), err
-}
-
 // interruptibly lets Ctrl-C end a read that cannot be cancelled. The read is
 // then left to the exit that follows.
 func (a *app) interruptibly(read func() (string, error)) (string, error) {

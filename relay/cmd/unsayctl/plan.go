@@ -10,7 +10,6 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/unsay/unsay/relay/internal/draft"
-	"github.com/unsay/unsay/relay/internal/plantable"
 	"github.com/unsay/unsay/shared/client"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/speech"
@@ -59,7 +58,7 @@ func (a *app) export(topics []wire.Revision, now time.Time, zone *time.Location)
 			rows = append(rows, draft.Rows(held, now, zone)...)
 		}
 	}
-	if err := a.out.csv(plantable.Write(rows)); err != nil || len(damaged) == 0 {
+	if err := a.out.csv(rows); err != nil || len(damaged) == 0 {
 		return err
 	}
 	return hinted(fmt.Errorf("the table lacks %s, whose stored revision is damaged", strings.Join(damaged, ", ")), "Run unsayctl verify.")

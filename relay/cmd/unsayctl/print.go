@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -80,16 +78,6 @@ func (p printer) json(v any) error {
 		}
 	}
 	_, err = fmt.Fprintln(p.w, b.String())
-	return err
-}
-
-// csv writes a table byte for byte, so that it can be applied again. Its cells were
-// checked for control characters when they were stored, and any other is refused.
-func (p printer) csv(table []byte) error {
-	if bytes.ContainsFunc(table, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\r\n\t", r) }) {
-		return errors.New("the relay sent a control character, so the table was not printed; use --json to see it")
-	}
-	_, err := p.w.Write(table)
 	return err
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/unsay/unsay/relay/internal/plantable"
 	"github.com/unsay/unsay/shared/client"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -79,7 +78,7 @@ func (c *protocolShowCmd) Run(a *app) error {
 	if p.Title != "" {
 		a.log.line("%s", p.Title)
 	}
-	return a.out.csv(plantable.Write(p.Rows))
+	return a.out.csv(p.Rows)
 }
 
 type protocolRemoveCmd struct{ protocolArg }

@@ -377,6 +377,10 @@ declare namespace Wire {
     items: Array<PatientSummary>;
     next?: string;
   }
+  interface PageProtocol {
+    items: Array<Protocol>;
+    next?: string;
+  }
   interface PageRevision {
     items: Array<Revision>;
     next?: string;
@@ -442,6 +446,22 @@ declare namespace Wire {
     title: string;
     topic?: string;
     type?: string;
+  }
+  interface Protocol {
+    addedAt?: string;
+    addedBy?: string;
+    addedByName?: string;
+    example?: boolean;
+    name: string;
+    rows?: Array<Row>;
+    title?: string;
+    topics: number;
+  }
+  interface ProtocolDraft {
+    acceptWording?: boolean;
+    replace?: boolean;
+    rows: Array<Row>;
+    title?: string;
   }
   interface Published {
     cursor: string;
@@ -566,6 +586,46 @@ declare namespace Wire {
     time: string;
     timezone?: string;
     unreadable?: boolean;
+  }
+  interface SetChange {
+    answer: string;
+    blocked: boolean;
+    claims: Claims;
+    current?: Revision;
+    diverged?: Array<Divergence>;
+    dropStages?: boolean;
+    findings: Array<Finding>;
+    lines: Array<number>;
+    listeners: Array<ListenerSpeech>;
+    patient: Patient;
+    replacement?: Revision;
+    sameWords: boolean;
+    spoken: string;
+    stages?: Array<StageSpeech>;
+    tellBeside?: "now" | "next" | "asked";
+  }
+  interface SetDraft {
+    acceptWording?: boolean;
+    dropStages?: boolean;
+    protocol?: boolean;
+    rows?: Array<Row>;
+    start?: string;
+  }
+  interface SetPreview {
+    changes: Array<SetChange>;
+    faults: Array<RowFault>;
+    listeners: Array<ListenerSpeech>;
+    patient: Patient;
+    time: string;
+    unchanged: Array<SetSkip>;
+  }
+  interface SetSkip {
+    current?: Revision;
+    findings?: Array<Finding>;
+    lines: Array<number>;
+    reason: "same" | "protocol";
+    replacement?: Revision;
+    topic: string;
   }
   interface Stage {
     from: string;
