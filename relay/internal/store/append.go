@@ -112,7 +112,8 @@ func (a appending) wrap(heads []Revision, now time.Time) []Revision {
 
 func (a appending) afterReading(ctx context.Context) ([]Appended, error) {
 	patient := a.writes[0].Patient
-	if _, err := a.Authorize(ctx, a.author, patient); err != nil {
+	details, err := a.Authorize(ctx, a.author, patient)
+	if err != nil {
 		return nil, err
 	}
 	// The writes' topics, then any others that they name as replacements.
@@ -132,6 +133,9 @@ func (a appending) afterReading(ctx context.Context) ([]Appended, error) {
 	heads, others := read[:len(a.writes)], read[len(a.writes):]
 	if out, err := a.replay(ctx, heads); out != nil || err != nil {
 		return out, err
+	}
+	if !details.DischargedAt.IsZero() {
+		return nil, ErrDischarged
 	}
 
 	now, steps, after := time.Now(), make([]Step, len(heads)), map[string]record.Claims{}

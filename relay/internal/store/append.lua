@@ -11,7 +11,7 @@ local first, width = 10, 7
 local last = first + width * (count - 1)
 local firstRequest = last + width + 2 * tonumber(guards)
 
-local now = redis.call('HMGET', state, grantField, 'erased', 'all', 'spoken')
+local now = redis.call('HMGET', state, grantField, 'erased', 'all', 'spoken', 'discharged')
 if now[1] ~= proof or now[2] then return {'denied'} end
 
 local out, new, speaks = {'stored'}, 0, false
@@ -29,6 +29,7 @@ for at = first, last, width do
   speaks = speaks or audience == 'user'
 end
 if #out > 2 * count then return out elseif #out > 1 then return {'stale'} end
+if now[5] then return {'denied'} end
 for at = last + width, firstRequest - 1, 2 do
   if redis.call('HGET', heads, ARGV[at]) ~= ARGV[at + 1] then return {'stale'} end
 end

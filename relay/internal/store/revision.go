@@ -36,7 +36,9 @@ func (r Revision) Describe(now time.Time) wire.Revision {
 	if r.Unreadable {
 		return wire.Revision{Topic: r.Topic, Version: r.Version, Hash: r.Hash, Audience: r.Audience, Unreadable: true}
 	}
-	return wire.Describe(r.Revision, now)
+	d := wire.Describe(r.Revision, now)
+	d.Reconfirms = r.Introduced != 0 && r.Introduced != r.Version
+	return d
 }
 
 // DescribeIfAny is Describe, or nil for the head of a topic that has no revision.
