@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -114,6 +115,9 @@ func (c *Call) readTopic(v device.View, raw string) (string, map[string]any, err
 	meta := map[string]any{"unsay/confirmed": false}
 	if r.Gives() {
 		meta = r.topicMeta(t)
+	}
+	if slices.ContainsFunc(r.Corrections, func(o dialogue.Correction) bool { return o.Topic.ID != t.ID }) { // the rest of its set
+		meta["unsay/corrections"] = r.Corrections
 	}
 	return r.Text(r.Instruction()), r.withSpeech(meta), nil
 }
