@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/relay/internal/plantable"
+	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -85,7 +86,7 @@ func placeOf(f wire.RowFault) string {
 func (p printer) csv(rows []wire.Row) error {
 	var b strings.Builder
 	for _, r := range string(plantable.Write(rows)) {
-		if r != '\n' && r != '\t' && unprintable(r) {
+		if unprintable(r) && record.CheckText("text", string(r), 1) != nil {
 			fmt.Fprintf(&b, "[%U]", r) // a blank, so that it is never spoken
 		} else {
 			b.WriteRune(r)

@@ -143,7 +143,7 @@ func TestAFileThatIsNoTableIsRefusedWithItsCause(t *testing.T) {
 
 func TestTextThatStartsLikeAFormulaIsWrittenAsText(t *testing.T) {
 	got := string(Write([]wire.Row{{Topic: "@home", Text: "=1+1", Also: "-x"}, {Topic: "'Tis", Text: "'=1", Also: "+44"}}))
-	if want := "topic,text,also\n'@home,'=1+1,'-x\n'Tis,''=1,'+44\n"; got != want {
+	if want := "topic,text,action,also\n'@home,'=1+1,,'-x\n'Tis,''=1,,'+44\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

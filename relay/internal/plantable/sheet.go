@@ -126,8 +126,12 @@ func (s *sheet) cell(l line, i int, c *column) (text, fault string) {
 	kind, err := s.book.GetCellType(s.name, name)
 	s.err = cmp.Or(s.err, err)
 	if text == "" {
-		// A formula whose result is no text is marked as a string.
-		if kind != excelize.CellTypeFormula {
+		switch kind {
+		case excelize.CellTypeFormula: // its result is a string with nothing in it
+		case excelize.CellTypeSharedString: // reading by rows passes over one that is lost
+			_, err := s.book.GetCellValue(s.name, name)
+			s.err = cmp.Or(s.err, err)
+		default:
 			if formula, _ := s.book.GetCellFormula(s.name, name); formula != "" {
 				return "", "The cell has a formula that was never worked out. Open the workbook in a spreadsheet and save it, or type the value."
 			}

@@ -48,6 +48,14 @@ func (im *importer) subjectOf(s source) *subject {
 			im.people[at] = who
 		}
 	}
+	// Every name that one address goes by must be the same person's.
+	if name := clip(reference.text("display"), 100); name != "" && who.names != nil && !who.isCalled(name) {
+		at := who.address + " " + name
+		if im.people[at] == nil {
+			im.people[at] = &subject{address: who.address, born: who.born}
+		}
+		who = im.people[at]
+	}
 	who.addName(reference.text("display"))
 	return who
 }
@@ -70,10 +78,14 @@ func (s *subject) is(patient wire.Patient) (same, known bool) {
 	case s.born != "" && patient.Born != "" && !strings.HasPrefix(patient.Born, s.born):
 		return false, true
 	case s.names != nil && patient.Name != "":
-		return slices.ContainsFunc(s.names, func(name string) bool { return sameName(name, patient.Name) }), true
+		return s.isCalled(patient.Name), true
 	}
 	same = s.address != "" && strings.EqualFold(path.Base(s.address), patient.ID)
 	return same, same
+}
+
+func (s *subject) isCalled(name string) bool {
+	return slices.ContainsFunc(s.names, func(own string) bool { return sameName(own, name) })
 }
 
 // sameName allows for order, a title and middle names.

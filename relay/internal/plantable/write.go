@@ -27,11 +27,11 @@ func unguard(text string) string {
 	return text
 }
 
-// Write returns the rows as CSV that Read takes back unchanged. It has the columns
-// that are required, and those that any row uses.
+// Write returns the rows as CSV that Read takes back unchanged. It has the columns that are
+// required, those that any row uses, and action, where a recall writes withdraw.
 func Write(rows []wire.Row) []byte {
 	used := slices.DeleteFunc(slices.Clone(columns), func(c column) bool {
-		return !c.required && !slices.ContainsFunc(rows, func(r wire.Row) bool { return *c.in(&r) != "" })
+		return !c.required && c.name != "action" && !slices.ContainsFunc(rows, func(r wire.Row) bool { return *c.in(&r) != "" })
 	})
 	var out bytes.Buffer
 	w, record := csv.NewWriter(&out), make([]string, len(used))
