@@ -95,7 +95,7 @@ func (s *relaySystem) seedPlans(size int) (*rig.Author, error) {
 		return nil, err
 	}
 	return author, each(size, writers, func(i int) error {
-		if err := s.clinic.Admin.Grant(context.Background(), author.ID, name(i)); err != nil {
+		if _, err := s.clinic.Admin.ChangeMember(context.Background(), wire.MemberChange{Member: author.ID, Action: wire.Grant, Patient: name(i)}); err != nil {
 			return err
 		}
 		var set wire.ChangeSet

@@ -17,8 +17,7 @@ const tableCost = 8
 func (a *API) addTableRoutes() {
 	// A node reads one file at a time, so that files never take more than one core from corrections.
 	reading := semaphore.NewWeighted(1)
-	// Huma refuses a body that is as long as its limit.
-	e := endpoint{pattern: "POST /v1/tables", id: "table", summary: "Read a CSV, XLSX or FHIR JSON file as rows; nothing is stored", roles: staff, maxBody: wire.MaxTableBytes + 1}
+	e := endpoint{pattern: "POST /v1/tables", id: "table", summary: "Read a CSV, XLSX or FHIR JSON file as rows; nothing is stored", roles: staff, maxBody: wire.MaxTableBytes}
 	route(a, e, func(ctx context.Context, c *caller, in *struct {
 		Patient string `query:"patient" doc:"Whom the rows are for, to check against whom FHIR is about."`
 		RawBody []byte

@@ -69,7 +69,7 @@ func read(file []byte, o Options) *table {
 		return refuse("The file is empty. Check that it is the right one, and that it was saved.")
 	case start[0] == '<':
 		return refuse("This is XML or a web page. For FHIR, ask for JSON (_format=json). For a table: " + saveAs)
-	case jsonStart.MatchString(start):
+	case jsonStart.MatchString(start), strings.Contains(start, `"resourceType":`):
 		return readFHIR(text, o)
 	}
 	return readCSV(text)

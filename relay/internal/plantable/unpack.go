@@ -157,6 +157,7 @@ func (u *unpacker) count(e opened, size int, last *position) bool {
 		column, row, err := excelize.CellNameToCoordinates(e.ref)
 		if err != nil {
 			column, row = last.cellColumn+1, last.cellRow
+			u.elements += 2 // excelize copies it to give it a place
 		} else if row != last.cellRow || column <= last.cellColumn {
 			last.cellColumn = 0
 		}
