@@ -35,4 +35,6 @@ func (a *API) addTableRoutes() {
 		share.Count(ctx, func() int { return tableCost * plantable.Weight(in.RawBody) })
 		return plantable.Read(in.RawBody, options), nil
 	})
+	// So that an empty file is told that it is empty, and not that it should be JSON.
+	a.huma.OpenAPI().Paths["/v1/tables"].Post.RequestBody.Required = false
 }
