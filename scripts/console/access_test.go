@@ -40,6 +40,7 @@ func TestEveryOpenPageClearsWhenItsPatientIsErased(t *testing.T) {
 		"e": {"patients/e", "Edit details"},
 		"f": {"verify", ""},
 		"g": {"patients", ""},
+		"h": {"patients/h/print", ""},
 	} {
 		name := "Fictional " + id + id
 		rigtest.Must(c.Admin.AddPatient(t.Context(), wire.Patient{ID: id, Name: name, Timezone: "UTC"}))(t)
@@ -51,6 +52,7 @@ func TestEveryOpenPageClearsWhenItsPatientIsErased(t *testing.T) {
 		rigtest.Check(t, c.Admin.ErasePatient(t.Context(), id))
 		b.cleared(id, name)
 	}
+	c.wantNoRefusals()
 }
 
 func TestADraftGoesWithTheAuthorsAccess(t *testing.T) {
@@ -79,6 +81,7 @@ func TestADraftGoesWithTheAuthorsAccess(t *testing.T) {
 	remove("")
 	b.cleared("cy", "Cy Sample")
 	b.see("was revoked")
+	c.wantNoRefusals(patientID, "ben", "cy")
 }
 
 func TestNamesakesDifferWhereverAPatientIsNamed(t *testing.T) {

@@ -36,3 +36,28 @@ func TestCompatAKeyThatTheReleasedConsoleSavedStillSigns(t *testing.T) {
 		t.Errorf("the physio's key was replaced: %+v", members)
 	}
 }
+
+func TestCompatAnAuthorThatAnAdminMadeInTheReleasedConsoleIsRevokedWithThem(t *testing.T) {
+	needChromium(t)
+	rigtest.NeedRelease(t)
+	c := &clinic{t: t, relay: rigtest.Relay(t, rig.RelayConfig{Binary: rig.ReleasedRelay})}
+	c.Clinic, c.url = rigtest.Clinic(t, c.relay), c.relay.URL
+	rigtest.Check(t, c.AddPatient(patientID))
+	b := newTab(t)
+	b.open(c.link(c.relay.AdminInvite()))
+	b.click("Enrol this browser")
+	b.click(rig.PatientName)
+	b.click("Publish from this browser")
+	b.fill("What the patient calls you", "Your doctor")
+	b.click("Become an author")
+	b.see("New instruction")
+
+	b.open("about:blank")
+	c.relay.Binary = nil
+	rigtest.Check(t, c.relay.Restart())
+	b.open(c.url + "/")
+	b.seeIn("h1", "Worklist")
+	rigtest.Check(t, c.Revoke(c.membersNamed("Your doctor")[0].Owner))
+	b.visit("patients")
+	b.see("This browser no longer has access")
+}

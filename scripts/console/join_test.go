@@ -1,6 +1,7 @@
 package console
 
 import (
+	"crypto/rand"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/unsay/unsay/scripts/internal/rig"
 	"github.com/unsay/unsay/scripts/internal/rig/rigtest"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -20,6 +22,15 @@ func (c *clinic) membersNamed(label string) []wire.Member {
 	c.t.Helper()
 	members := rigtest.Must(c.Admin.Members(c.t.Context()))(c.t)
 	return slices.DeleteFunc(members, func(m wire.Member) bool { return m.Label != label })
+}
+
+// spent has a stranger use an invite, and returns its link.
+func (c *clinic) spent(invite string, err error) string {
+	c.t.Helper()
+	link := c.link(invite, err)
+	secret := rigtest.Must(wire.ParseInvite(link))(c.t).Secret
+	rigtest.Must(c.Admin.Join(c.t.Context(), wire.Join{Secret: secret, Token: rand.Text(), PublicKey: c.membersNamed("Your surgeon")[0].PublicKey}))(c.t)
+	return link
 }
 
 func TestAnInviteEnrolsOneBrowserOnAClickWithAKeyThatCannotBeRead(t *testing.T) {
@@ -55,8 +66,15 @@ func TestAnInviteEnrolsOneBrowserOnAClickWithAKeyThatCannotBeRead(t *testing.T) 
 	b.seeIn("h1", "Worklist")
 	other := newTab(t)
 	other.open(link)
-	other.click("Enrol this browser")
-	other.see("Could not join")
+	other.see("Already used", "someone else has the access")
+	other.inspect("join-used")
+	// Also where the only place for it is taken, and for a device's.
+	for _, used := range []string{c.spent(c.AuthorInvite("Your nurse", patientID)), c.spent(c.DeviceInvite("Kitchen speaker", patientID, false))} {
+		b.open(used)
+		b.seeIn("h1", "Already used")
+		b.lacks("has not been used")
+	}
+	c.wantNoRefusals(patientID)
 	if n := len(c.membersNamed("Your physio")); n != 1 {
 		t.Errorf("one invite made %d members", n)
 	}
@@ -97,7 +115,6 @@ func TestAnInviteThatThisBrowserCannotUseStaysUnused(t *testing.T) {
 	device := c.link(c.DeviceInvite("Kitchen speaker", patientID, false))
 	b := newTab(t)
 	b.open(device)
-	b.click("Enrol this browser")
 	b.see("This invite is for a patient’s device", `unsay join "`+device+`"`)
 	b.inspect("join-device")
 	secret := rigtest.Must(wire.ParseInvite(device))(t).Secret
@@ -114,8 +131,7 @@ func TestAnInviteThatThisBrowserCannotUseStaysUnused(t *testing.T) {
 
 	physio := c.enrol(author)
 	physio.open(c.link(c.AuthorInvite("Your nurse", patientID)))
-	physio.click("Enrol this browser")
-	physio.see("already enrolled", "Your physio (author)")
+	physio.see("already enrolled", "Your physio, an author")
 	physio.inspect("join-again")
 	if len(c.membersNamed("Your nurse")) != 0 {
 		t.Error("a second author displaced the first unasked")
@@ -125,4 +141,62 @@ func TestAnInviteThatThisBrowserCannotUseStaysUnused(t *testing.T) {
 	physio.click("This browser")
 	physio.see("Your nurse")
 	physio.lacks("Your physio")
+	c.wantNoRefusals(patientID)
+}
+
+func TestABrowserThatCannotStoreAKeySaysSoBeforeTheInviteIsSpent(t *testing.T) {
+	c := newClinic(t)
+	link := c.link(c.AuthorInvite("Your physio", patientID))
+	b := newTab(t)
+	for _, fault := range []string{
+		`{ const all = IDBObjectStore.prototype.put; IDBObjectStore.prototype.put = function (record) { return all.call(this, { ...record, key: null }) } }`,
+		`IDBObjectStore.prototype.put = () => { throw new DOMException("could not be cloned", "DataCloneError") }`,
+		`IDBFactory.prototype.open = () => { throw new DOMException("access is denied", "SecurityError") }`,
+	} {
+		b.beforeLoad(fault)
+		b.open(link)
+		b.see("This browser cannot store your key", "an invite will still work")
+		b.lacks("Enrol this browser", "cloned", "denied")
+	}
+	b.inspect("join-unstorable")
+	c.enrol(link)
+}
+
+func TestSafariIsWarnedOfItsSevenDaysAndShownTheWayBack(t *testing.T) {
+	const warning = "Safari deletes your key after seven days"
+	c := newClinic(t)
+	b := newTab(t)
+	b.beforeLoad(`Object.defineProperty(navigator, "vendor", { value: "Apple Computer, Inc." });
+		StorageManager.prototype.persist = async () => { sessionStorage.asked = 1; return !!sessionStorage.willing };
+		StorageManager.prototype.persisted = async () => !!sessionStorage.willing`)
+	b.open(c.link(c.AuthorInvite("Your physio", patientID)))
+	b.see(warning)
+	b.inspect("join-safari")
+	b.click("Enrol this browser")
+	b.until("a request for lasting storage", `return !!sessionStorage.asked`)
+	b.click("This browser")
+	b.see(warning)
+	b.click("Ask it to keep my key")
+	b.see("It declined")
+	b.inspect("account-safari")
+	eval[int](b, `return sessionStorage.willing = 1`)
+	b.click("Ask it to keep my key")
+	b.see("has agreed to keep your key")
+
+	eval[bool](b, `return new Promise((done) => indexedDB.deleteDatabase("unsay " + location.pathname).onsuccess = () => done(true))`)
+	b.visit("")
+	b.see("Was it enrolled before?", "Invite again")
+	admin := c.admin()
+	admin.click("People and devices")
+	admin.click("Your physio")
+	admin.click("Invite again")
+	admin.fill("Their name", "Priya Specimen")
+	admin.click("Make the invite")
+	admin.see("Copy link")
+	b.fill("Or paste an invite link", " <"+admin.value("Invite link")+">")
+	b.click("Open the invite")
+	b.see("This invite is for Priya Specimen (Your physio)")
+	b.click("Enrol this browser")
+	b.click("Patients")
+	b.see(rig.PatientName)
 }

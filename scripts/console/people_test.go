@@ -27,6 +27,7 @@ func TestAnAdminGoesFromANewPatientToPublishingToErasing(t *testing.T) {
 	b.inspect("plan-admin")
 
 	b.click("Publish from this browser")
+	b.fill("Your name", "Nia Mockford")
 	b.fill("What the patient calls you", "Your nurse")
 	b.click("Become an author")
 	b.click("New instruction")
@@ -51,7 +52,7 @@ func TestAnAdminGoesFromANewPatientToPublishingToErasing(t *testing.T) {
 	rigtest.Check(t, rig.Join(home, c.direct(b.value("Invite link"))))
 	b.click("Done")
 	b.click("Grant to an author")
-	b.until("the authors", `const select = doc.querySelector("select"); select.value = args[0]; return !!select.value`, c.surgeon.ID)
+	b.choose("Author", "Your surgeon")
 	b.click("Grant access")
 	b.see("Bedroom speaker Carer’s device", "Remove Your surgeon")
 	b.inspect("patient-people")
@@ -64,7 +65,7 @@ func TestAnAdminGoesFromANewPatientToPublishingToErasing(t *testing.T) {
 	}
 
 	b.click("Read their audit trail")
-	b.see("Wound care, version 1", "By Your nurse")
+	b.see("Wound care, version 1", "By Nia Mockford (Your nurse), author")
 	b.lacks("Keep the dressing dry.")
 	b.inspect("audit")
 
@@ -110,7 +111,7 @@ func TestRevokingShutsOutADeviceAndAnAuthorWhoIsToldWhy(t *testing.T) {
 	admin.inspect("people")
 	admin.click("Revoke Your physio")
 	admin.click("Revoke access")
-	physio.see("Access for Your physio (author) was revoked", "Ask an admin for a new invite")
+	physio.see("Access for the author Your physio was revoked", "Ask an admin for a new invite")
 	physio.lacks(partial, rig.PatientName)
 	physio.inspect("revoked")
 }

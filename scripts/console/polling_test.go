@@ -31,6 +31,9 @@ func TestNoPagePollsAWholeList(t *testing.T) {
 	c.meddle(func(w http.ResponseWriter, r *http.Request, relay http.Handler) {
 		// A page also asks whether it may go on showing the patients that it names.
 		if route, ok := strings.CutPrefix(r.URL.RequestURI(), "/v1/"); ok && !strings.HasPrefix(route, "directory?id=") {
+			if strings.HasPrefix(route, "patients?id=") && strings.Count(route, "%2C") < pastOnePage/2 {
+				route = "patients?id="
+			}
 			mu.Lock()
 			requests = append(requests, strings.TrimRight(strings.TrimSuffix(route, "page="), "?&"))
 			mu.Unlock()
@@ -53,9 +56,9 @@ func TestNoPagePollsAWholeList(t *testing.T) {
 		onNextPage     string
 	}{
 		{"", "101 patients are waiting", []string{"alerts"}, "This is page 2"},
-		{"patients", "one page of your patients", []string{"patients"}, "Page 2"},
-		{"people", "Your surgeon", []string{"members"}, "Page 2"},
-		{"patients/ada/people", "Your surgeon", []string{"members?patient=ada", receipts}, ""},
+		{"patients", "Page 1 of 5", []string{"patients?id="}, ""},
+		{"people", "Your surgeon", nil, ""},
+		{"patients/ada/people", "Your surgeon", []string{"invites?patient=ada", "members?patient=ada", receipts}, ""},
 		{"patients/ada/topics/" + weight, "Version 101", []string{plan, receipts}, "Version 1 Replaced Walk for 2 minutes."},
 		{"audit", "Join: Speaker", nil, ""},
 		{"verify", "102 patients.", nil, ""},

@@ -174,6 +174,14 @@ func (b *tab) fill(label, text string) {
 	command(b, input.InsertText, input.InsertTextParams{Text: text})
 }
 
+// choose picks the option that starts with text, in the list with this label.
+func (b *tab) choose(label, text string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("%q among the choices of %q", text, label), control+`
+		const option = [...control?.control.options ?? []].find((o) => o.text.startsWith(args[1]));
+		return !!option && (option.selected = true) && control.control.dispatchEvent(new Event("change", { bubbles: true }))`, label, text)
+}
+
 func (b *tab) value(label string) string {
 	b.t.Helper()
 	return eval[string](b, control+`return control.control.value`, label)

@@ -1,7 +1,8 @@
 // Takes a patient off the screen and out of memory once this browser may no longer see them.
 // It watches the patient in the address, every element with data-patient, and whatever is given to hold.
 import { denials } from "./api.js";
-import { calls, drafts, forgetDrafts } from "./drafts.js";
+import { calls, drafts, forgetDrafts, sets } from "./drafts.js";
+import { forgetSearches } from "./finder.js";
 import { follow } from "./follow.js";
 import { redraw } from "./navigation.js";
 
@@ -30,9 +31,11 @@ export function hold(holder, signal) {
 const whose = (address) => /^#\/patients\/([^/]+)/.exec(address)?.[1] ?? "";
 
 hold({
-  patients: () => [...[...drafts.keys()].map(whose), ...[...calls].map(({ row }) => row.patient)],
+  patients: () => [...[...drafts.keys(), ...sets.keys()].map(whose), ...[...calls].map(({ row }) => row.patient)],
   drop(patient) {
-    for (const address of drafts.keys()) if (whose(address) === patient) drafts.delete(address);
+    for (const kept of [drafts, sets]) {
+      for (const address of kept.keys()) if (whose(address) === patient) kept.delete(address);
+    }
     for (const task of calls) if (task.row.patient === patient) calls.delete(task);
   },
 });
@@ -40,6 +43,7 @@ hold({
 export function dropEverything() {
   for (const { patients, drop } of holders) [...patients()].forEach((patient) => drop(patient));
   forgetDrafts();
+  forgetSearches();
 }
 
 const onScreen = () => Array.from(document.querySelectorAll("[data-patient]"), (element) => element.getAttribute("data-patient") ?? "");
@@ -60,8 +64,8 @@ export function watchAccess(session, patient = "") {
     background: true,
     async read() {
       const ids = [...new Set([patient, ...onScreen(), ...[...holders].flatMap((holder) => [...holder.patients()])])].filter(Boolean);
-      const [visible, signable] = await Promise.all([session.client.visible(ids), signer?.client.visible([patient])]);
-      return { ids, visible, unsigned: signable?.size === 0 };
+      const [seen, signable] = await Promise.all([session.client.directory(ids), signer?.client.directory([patient])]);
+      return { ids, visible: new Set(seen.map(({ id }) => id)), unsigned: signable?.length === 0 };
     },
     show({ ids, visible, unsigned }) {
       const lost = ids.filter((id) => !visible.has(id));

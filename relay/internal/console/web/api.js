@@ -28,6 +28,19 @@ export function passing(error) {
   return error instanceof Unanswered || refused(error, "unavailable", "rate_limited");
 }
 
+/**
+ * For a write that would be refused the second time. After a lost answer the relay is told so, and then counts its own earlier work as success.
+ * @template T @param {(query: string) => Promise<T>} send
+ */
+export function repeatable(send) {
+  let query = "";
+  return () => send(query).catch((error) => {
+    if (error instanceof Refusal && error.problem.status < 500) throw error;
+    query = "?retry=true";
+    throw error;
+  });
+}
+
 /** @param {string} patient @param {string[]} rest */
 export function patientPath(patient, ...rest) {
   return ["patients", patient, ...rest].map(encodeURIComponent).join("/");
@@ -35,6 +48,9 @@ export function patientPath(patient, ...rest) {
 
 /** Says when a request about a patient is turned away as if access had ended. */
 export const denials = new EventTarget();
+
+/** The patients that this tab has been shown. To ask for one again is no attempt on a stranger's record. @type {Set<string>} */
+const shown = new Set();
 
 export class Client {
   /** @param {string} [token] */
@@ -54,6 +70,8 @@ export class Client {
     const [type, content] = typeof body === "string" ? ["application/jose", body]
       : body instanceof Blob ? ["application/octet-stream", body] : ["application/json", JSON.stringify(body)];
     if (body) headers.set("Content-Type", type);
+    const [, patient = ""] = /^(?:patients\/|.*[?&]patient=)([^/&]+)/.exec(path) ?? [];
+    if (shown.has(patient)) headers.set("Unsay-Refresh", "1");
     let response, answer;
     try {
       response = await fetch(new URL(`v1/${path}`, root), {
@@ -68,9 +86,10 @@ export class Client {
     } catch (cause) {
       throw new Unanswered("The relay did not answer. Check your connection.", { cause });
     }
+    if (response.ok && patient) shown.add(patient);
     if (response.ok) return answer;
     if (!answer?.code) throw new Unanswered(`Something other than the relay answered (HTTP ${response.status}). Check any proxy.`);
-    if (answer.code === "not_found" && path.startsWith("patients/")) denials.dispatchEvent(new Event("denied"));
+    if (answer.code === "not_found" && patient) denials.dispatchEvent(new Event("denied"));
     throw new Refusal(answer);
   }
 
@@ -114,27 +133,32 @@ export class Client {
     return this.get(patientPath(patient, "plan"));
   }
 
-  /** @returns {Promise<Wire.Patient[]>} By name. */
-  async directory() {
+  /**
+   * The patients that the caller may see, by name. Asking after one leaves no trace in the audit trail.
+   * @param {string[]} [ids] Leave it out for them all.
+   */
+  async directory(ids) {
     /** @type {Wire.Patient[]} */
-    const patients = await this.list("directory");
+    const patients = ids ? [] : await this.list("directory", { show: "all" });
+    for (let at = 0; ids && at < ids.length; at += IDS_AT_ONCE) {
+      patients.push(...await this.list("directory", { id: ids.slice(at, at + IDS_AT_ONCE).join() }));
+    }
     return patients.sort(byName);
   }
 
-  /** Those of these patients that the caller may see now. Asking leaves no trace in the audit trail. @param {string[]} ids */
-  async visible(ids) {
-    const seen = new Set();
-    for (let at = 0; at < ids.length; at += IDS_AT_ONCE) {
-      /** @type {Wire.Patient[]} */
-      const patients = await this.list("directory", { id: ids.slice(at, at + IDS_AT_ONCE).join() });
-      for (const { id } of patients) seen.add(id);
-    }
-    return seen;
-  }
-
-  /** @param {{patient: string} | {staff: "true"} | {id: string}} which @returns {Promise<Wire.Member[]>} */
+  /** @param {{patient: string} | {staff: "true"}} [which] @returns {Promise<Wire.Member[]>} */
   members(which) {
     return this.list("members", which);
+  }
+
+  /** Those that can still be used. @param {string} [patient] For their devices alone. @returns {Promise<Wire.OpenInvite[]>} */
+  invites(patient) {
+    return this.list("invites", patient ? { patient } : {});
+  }
+
+  /** @param {string} member @returns {Promise<Wire.Review>} */
+  review(member) {
+    return this.get(`members/${encodeURIComponent(member)}/review`);
   }
 
   /** @param {string} patient @param {string} topic @returns {Promise<Wire.Revision[]>} Newest first. */

@@ -1,9 +1,10 @@
-// Adding a patient, and changing their details.
-import { patientPath } from "./api.js";
+// Adding a patient, changing their details, and erasing them.
+import { passing, patientPath, repeatable } from "./api.js";
 import { ask } from "./dialog.js";
 import { h } from "./dom.js";
-import { day } from "./format.js";
+import { day, idOf } from "./format.js";
 import { href } from "./navigation.js";
+import { forPatient } from "./patient.js";
 import { field, hint, input } from "./widgets.js";
 
 /** @import { Client } from "./api.js" */
@@ -37,7 +38,7 @@ export function askPatient(client) {
     title: "Add a patient",
     body,
     verb: "Add this patient",
-    act: () => /** @type {Promise<Wire.Patient>} */ (client.post("patients", { id: id.value.trim(), ...typed() })),
+    act: repeatable((query) => /** @type {Promise<Wire.Patient>} */ (client.post(`patients${query}`, { id: id.value.trim(), ...typed() }))),
     done: (patient) => location.assign(href("patients", patient.id)),
   });
 }
@@ -47,11 +48,33 @@ export function askDetails(client, patient, done) {
   const { body, typed } = detailsForm(patient);
   const before = patient.name ? typed() : {};
   ask({
-    title: `Details of ${patient.name || `patient ${patient.id}`}`,
-    body: [...body, hint("A new time zone does not move the review and end dates that are already signed.")],
+    title: "Edit details",
+    body: [...body, hint("A new time zone does not move the review and end dates that are already signed."), forPatient(patient)],
     verb: "Save details",
     // Only what was changed, so that a colleague's change to another field stands.
     act: () => client.post(patientPath(patient.id), Object.fromEntries(Object.entries(typed()).filter(([name, value]) => value !== before[name]))),
     done,
+  });
+}
+
+/** @param {Client} client @param {Wire.Patient} patient */
+export function askErase(client, patient) {
+  const typed = input("id", { required: true });
+  const erase = repeatable((query) => client.send("DELETE", patientPath(patient.id) + query));
+  ask({
+    title: "Erase this patient for good?",
+    body: [
+      h("p", {}, "Their plan, history and receipts are deleted, and their devices revoked. This cannot be undone. Backups made earlier still hold them."),
+      !patient.dischargedAt && h("p", {}, "If their care has only ended, discharge them instead: that keeps the record."),
+      field(`Type their ID, ${patient.id}, to go ahead`, typed),
+      forPatient(patient),
+    ],
+    verb: "Erase for good", danger: true,
+    act: async () => {
+      if (idOf(typed.value) !== patient.id) throw new Error(`That is not this patient’s ID. Type ${patient.id}, or cancel.`);
+      // Unasked, since a half-erased patient leaves the screen and takes this dialog with them.
+      await erase().catch((error) => (passing(error) ? erase() : Promise.reject(error)));
+    },
+    done: () => location.assign(href("patients")),
   });
 }

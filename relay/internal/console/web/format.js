@@ -60,12 +60,6 @@ export function deadline(time, timeZone) {
   return bare ? day(time, timeZone) : moment(time, timeZone);
 }
 
-/** A deadline for a text box, as the relay reads it: with its time of day, and no zone. @param {string} time @param {string} timeZone */
-export function typedDeadline(time, timeZone) {
-  const clock = new Date(time).toLocaleTimeString("en-GB", { timeZone });
-  return clock === "23:59:59" ? day(time, timeZone) : `${day(time, timeZone)} at ${clock.replace(/:00$/, "")}`;
-}
-
 /** "20 minutes". @param {string} since */
 export function lasted(since) {
   const age = now() - Date.parse(since);

@@ -9,10 +9,12 @@ import { accountPage, lapsedNotices, signedOutPage } from "./pages/account.js";
 import { admitPage } from "./pages/admit.js";
 import { auditPage } from "./pages/audit.js";
 import { callbacksPage } from "./pages/callbacks.js";
+import { devicesPage } from "./pages/devices.js";
 import { editPage } from "./pages/edit.js";
 import { findPage } from "./pages/find.js";
 import { historyPage } from "./pages/history.js";
 import { joinPage } from "./pages/join.js";
+import { memberPage } from "./pages/member.js";
 import { patientsPage } from "./pages/patients.js";
 import { peoplePage } from "./pages/people.js";
 import { planPage } from "./pages/plan.js";
@@ -22,6 +24,7 @@ import { verifyPage } from "./pages/verify.js";
 import { worklistPage } from "./pages/worklist.js";
 import { loadSession, SIGNED_OUT } from "./session.js";
 import { keepTally, setTitle, showTally } from "./tally.js";
+import { Unstorable } from "./vault.js";
 import { action, actions, button, hint, message, reason } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
@@ -42,9 +45,9 @@ const routes = [
   [/^#\/protocols(\/(?<name>[\w-]+))?$/, "Protocols", protocolsPage],
   [/^#\/account$/, "This browser", accountPage],
   [/^#\/audit(\/(?<patient>[\w-]+))?$/, "Audit trail", auditPage],
-  [/^#\/people$/, "People and devices", peoplePage],
+  [/^#\/people(\/(?<member>\w+))?$/, "People and devices", (visit) => (visit.params.member ? memberPage : peoplePage)(visit)],
   [/^#\/patients\/(?<patient>[\w-]+)(\/at\/(?<topic>[\w-]+)(\/published\/(?<version>\d+))?)?$/, "Care plan", planPage],
-  [/^#\/patients\/(?<patient>[\w-]+)\/people$/, "Devices", peoplePage],
+  [/^#\/patients\/(?<patient>[\w-]+)\/people$/, "Devices", devicesPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/callbacks$/, "Requests for a call", callbacksPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/print$/, "Printable plan", printPage],
   [/^#\/patients\/(?<patient>[\w-]+)\/admit$/, "Add a whole plan", admitPage],
@@ -74,8 +77,13 @@ function drawNav({ admin, author }, title) {
     ["Check records", href("verify")],
     ["This browser", href("account")],
   ];
-  patch(byId("nav"), (admin ?? author) && links.map(([name, to]) =>
-    h("a", { href: to, "data-key": name, "aria-current": name === title && "page" }, name, name === "Worklist" && h("span", { id: "tally" }))));
+  /** @type {HTMLElement[]} */
+  const shown = links.map(([name, to]) =>
+    h("a", { href: to, "data-key": name, "aria-current": name === title && "page" }, name, name === "Worklist" && h("span", { id: "tally" })));
+  const toggle = () => byId("more").setAttribute("aria-expanded", String(byId("more").getAttribute("aria-expanded") === "false"));
+  // On a narrow screen, the links after this button show only while it is expanded.
+  shown.splice(2, 0, h("button", { type: "button", id: "more", "aria-expanded": "false", onclick: toggle }, "More"));
+  patch(byId("nav"), (admin ?? author) && shown);
 }
 
 function missing() {
@@ -121,6 +129,12 @@ async function pageNow(signal) {
 /** @param {unknown} error */
 function failed(error) {
   if (refused(error, "not_found")) return missing();
+  if (error instanceof Unstorable) {
+    return message("This browser cannot store your key",
+      h("p", {}, "Leave any private window, allow site data for this address, and check that the disk is not full. Or open the same link in another browser."),
+      hint("Nothing has been used up: an invite will still work."),
+      actions(button("Try again", redraw, { kind: "primary" })));
+  }
   return message("Could not load this page",
     h("p", {}, reason(error), passing(error) && " It will load by itself once the relay answers."),
     actions(button("Try again", redraw, { kind: "primary" })));

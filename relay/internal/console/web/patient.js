@@ -19,8 +19,8 @@ export function patientBanner(patient, here) {
     ["Check", href("verify", patient.id)],
   ];
   return h("section", { class: "banner", "aria-label": "Patient", "data-patient": patient.id },
-    h("p", {}, h("bdi", { class: "name" }, patient.name), " ", h("span", { class: "born" }, born(patient)), " ",
-      h("span", { class: "hint" }, `ID ${patient.id}`), " ", phoneLink(patient)),
+    h("p", {}, h("bdi", { class: "name" }, patient.name || "Details cannot be read"), " ", patient.name && h("span", { class: "born" }, born(patient)), " ",
+      h("span", { class: "hint" }, `ID ${patient.id}`), " ", phoneLink(patient), patient.dischargedAt && badge("plain", "Discharged")),
     h("nav", { "aria-label": "This patient" }, tabs.map(([name, to]) => h("a", { href: to, "aria-current": name === here && "page" }, name))));
 }
 

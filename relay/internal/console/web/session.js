@@ -1,8 +1,8 @@
 // Who this browser is: an admin, an author, both or neither.
-import { Client, refused } from "./api.js";
+import { Client, passing, refused } from "./api.js";
 import { setClock } from "./format.js";
 import { newKey, newToken, sha256 } from "./jws.js";
-import { credentials, forget, save } from "./vault.js";
+import { credentials, forget, persist, save } from "./vault.js";
 
 /** @import { Credential } from "./vault.js" */
 /** @typedef {{member: Wire.Member, client: Client, key: CryptoKey}} Identity */
@@ -41,34 +41,47 @@ export async function loadSession() {
       session.lapsed.push({ credential, revoked: error.problem.code === "revoked" });
     }
   }));
+  await linkOwnAuthor(session);
   return session;
 }
 
+/** An author that an admin made before relays recorded whose it is would outlast that admin. The relay is asked once. @param {Session} session */
+async function linkOwnAuthor({ admin, author }) {
+  if (!admin || !author || author.member.owner || author.member.invitedBy) return;
+  const credential = (await credentials()).find(({ token }) => token === author.client.token);
+  if (!credential || credential.offered) return;
+  try {
+    await admin.client.post("members", { member: author.member.id, action: "own", token: credential.token });
+  } catch (error) {
+    if (passing(error)) return;
+  }
+  await save({ ...credential, offered: true });
+}
+
 /**
- * Redeems an invite for one of these roles, in place of any identity with the same role. The
+ * Redeems an admin's or author's invite, in place of any identity with the same role. The
  * token and key are saved first: if the answer is lost, joining again finds the same member.
- * @param {string} secret @param {Wire.Role[]} roles
+ * @param {string} secret
  */
-export async function join(secret, roles) {
+export async function join(secret) {
   const invite = await sha256(secret);
   // Two tabs opening one invite must end up with the same token.
   await navigator.locks.request("unsay join", async () => {
     const held = await credentials();
     const credential = held.find((c) => c.invite === invite) ?? { invite, token: newToken(), ...(await newKey()) };
     await save(credential);
-    const { token, publicKey, joined } = credential;
+    const { token, publicKey } = credential;
     /** @type {Wire.Self} */
-    const { role, label } = await new Client().post("join", { secret, token, publicKey, roles: joined ? [joined.role] : roles });
-    await save({ ...credential, joined: { role, label } }, held.filter((c) => c.joined?.role === role));
+    const { role, label, name } = await new Client().post("join", { secret, token, publicKey, roles: ["admin", "author"] });
+    await save({ ...credential, joined: { role, label, name } }, held.filter((c) => c.joined?.role === role));
   });
-  // Asks the browser not to evict the key when space is short. It may say no.
-  void navigator.storage?.persist?.();
+  void persist();
 }
 
-/** Finds out without using the invite: no patient has the id "-", so the relay must refuse. @param {string} secret */
-export function isForDevice(secret) {
-  return new Client().post("join", { secret, token: newToken(), roles: ["device"], patient: "-" })
-    .then(() => true, (error) => refused(error, "wrong_patient"));
+/** @param {string} secret */
+export async function hasTried(secret) {
+  const invite = await sha256(secret);
+  return (await credentials()).some((c) => c.invite === invite);
 }
 
 export async function signOut() {
