@@ -44,7 +44,7 @@ type cli struct {
 
 	Apply    applyCmd    `cmd:"" group:"Whole plans" help:"Publish a plan table or a protocol, as one change set for each patient." example:"apply --protocol example-hip-replacement --patient margaret --start '25 Sep 2027'"`
 	Protocol protocolCmd `cmd:"" group:"Whole plans" help:"Keep plan tables on the relay for the whole team." example:"protocol list"`
-	Import   importCmd   `cmd:"" group:"Whole plans" help:"Turn FHIR R4 JSON into a plan table. It publishes nothing." example:"import discharge.json > plan.csv"`
+	Import   importCmd   `cmd:"" group:"Whole plans" help:"Turn FHIR R4 JSON into a plan table. It publishes nothing." example:"import discharge.json"`
 	Find     findCmd     `cmd:"" group:"Whole plans" help:"Search the current and scheduled words of all your patients." example:"find rivaroxaban"`
 
 	Worklist worklistCmd `cmd:"" group:"Delivery" help:"List the patients who need a person, most urgent first." example:"worklist"`
