@@ -41,7 +41,7 @@ func TestHomeThatJoinsAgainLeavesNoMembershipBehindAndStillCorrects(t *testing.T
 	t.Parallel()
 	s := newScene(t, rig.Legacy)
 	s.tell(weight, noWeight)
-	rigtest.Check(t, rig.Join(s.home, rigtest.Must(s.Clinic.DeviceInvite("Joined again", s.ID, false))(t)))
+	rigtest.Check(t, rig.Join(s.home, s.Invite(s.link)))
 	s.Publish(weight, fullWeight)
 	s.wantChange(s.ask(weight), weight, noWeight, fullWeight)
 	rigtest.Check(t, rig.Until("the change to be delivered", func() bool {

@@ -65,6 +65,7 @@ func (c *restoreCmd) Run(a *app) error {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", m.ID, m.Role, m.Label, strings.Join(m.Patients, ", "))
 	}
 	fmt.Fprint(table, "\nRevoke again anyone who was revoked since then, and erase again any patient who was erased.\n",
+		"Invites that were used or cancelled since then work again, and discharges and readmissions since then are undone.\n",
 		"Requests for a call that were made since the backup are lost, and those patients are still waiting for one.\n",
 		"Deliveries show as unconfirmed until each device has reported again.\n",
 		"Once devices have reconnected, unsayctl worklist shows the changes that they hold and this backup does not.\n")

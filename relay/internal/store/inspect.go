@@ -21,13 +21,13 @@ func (s *Store) Inspect(ctx context.Context, patient string) (wire.Verification,
 	}
 	p := s.space(patient)
 	heads, _, err := s.snapshot(ctx, patient)
-	if err != nil && !IsDamage(err) {
-		return out, err
+	if IsDamage(err) {
+		err = nil // Verify has said so
 	}
 	found := map[wire.Fault]bool{}
 	fault := func(field, what string) {
 		name, _, _ := strings.Cut(field, ":")
-		found[wire.Fault{Topic: heads[name].Topic, Reason: what + " is missing or does not unseal"}] = true
+		found[wire.Fault{Topic: heads[name].Topic, Reason: what + " does not unseal"}] = true
 	}
 	// check returns a hash's fields, having opened those given or else all.
 	check := func(key, what string, fields ...string) map[string]string {
@@ -48,14 +48,6 @@ func (s *Store) Inspect(ctx context.Context, patient string) (wire.Verification,
 		return stored
 	}
 
-	err = nil
-	const topicRecord = "the record of the topic's name and audience"
-	topics := check(p.topics(), topicRecord)
-	for name := range heads {
-		if topics[name] == "" {
-			fault(name, topicRecord)
-		}
-	}
 	check(p.state(), "the patient's details, discharge or waiting request for a call", patientField, dischargedField, callbackField)
 	for device := range check(p.devices(), "the record of a device") {
 		check(p.present(device), "a device's latest receipt")
