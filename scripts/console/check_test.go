@@ -67,7 +67,7 @@ func TestCheckHoldsStagesAndSetsToWhatWasSigned(t *testing.T) {
 	rigtest.Must(c.surgeon.PublishSet(t.Context(), patientID, set))(t)
 	b := c.physio()
 	rigtest.Until(t, "the stage to start", func() bool { return c.history("steroid")[0].Stage == 1 })
-	b.click("Check")
+	b.visit("verify/" + patientID)
 	b.see("This browser found nothing altered It checked 3 revisions of 2 topics.")
 
 	const unsigned = "version 1: what the relay shows is not what was signed"

@@ -208,7 +208,11 @@ func (b *tab) inspect(name string) {
 		b.do(chromedp.EmulateViewport(screen.width, screen.height))
 		for _, fault := range eval[[]string](b, `
 			const tags = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"];
+			// What a bar that sticks happens to cover depends on how far the page is scrolled.
+			const bars = doc.querySelectorAll(".banner, .banner p, .signing");
+			for (const bar of bars) bar.style.position = "static";
 			const { violations } = await axe.run(doc, { runOnly: tags, resultTypes: ["violations"], iframes: false, preload: false });
+			for (const bar of bars) bar.removeAttribute("style");
 			const faults = violations.flatMap((v) => v.nodes.map((n) => v.id + ": " + n.html.slice(0, 200) + " " + n.failureSummary));
 			const spills = [doc.documentElement, ...doc.querySelectorAll("dialog")].some((e) => e.scrollWidth > e.clientWidth);
 			return spills ? [...faults, "it scrolls sideways"] : faults`) {

@@ -5,10 +5,12 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/unsay/unsay/scripts/internal/rig"
 	"github.com/unsay/unsay/scripts/internal/rig/rigtest"
 	"github.com/unsay/unsay/shared/client"
+	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -191,6 +193,10 @@ func TestAddingOrErasingAgainAfterALostAnswerSucceeds(t *testing.T) {
 func TestADischargeWaitsForWhatIsOwedKeepsTheRecordAndCanBeUndone(t *testing.T) {
 	c := newClinic(t)
 	c.publish(weight, partial)
+	c.publish("steroid", "Take 20 mg each morning.", rig.Tell(record.TellAsked), func(claims *record.Claims) {
+		claims.Needs = []string{record.ClaimStages}
+		claims.Stages = []record.Stage{{From: time.Date(2099, 1, 5, 0, 0, 0, 0, time.UTC), Text: "Take 10 mg each morning."}}
+	})
 	host, link := c.speaker("Kitchen speaker")
 	host.Ask(weight)
 	b := c.admin()
@@ -199,7 +205,9 @@ func TestADischargeWaitsForWhatIsOwedKeepsTheRecordAndCanBeUndone(t *testing.T) 
 	link.Refuse()
 	c.publish(weight, full)
 	b.click("Devices")
+	b.see("Devices and authors")
 	b.click("Discharge")
+	b.seeIn("dialog", "Nothing will tell them of these changes Steroid changes on 5 January 2099.")
 	b.click("Discharge this patient")
 	b.seeIn("dialog", "They are still owed: Weight bearing", whoSheIs)
 	b.inspect("discharge-owed")
@@ -215,6 +223,7 @@ func TestADischargeWaitsForWhatIsOwedKeepsTheRecordAndCanBeUndone(t *testing.T) 
 	b.click(rig.PatientName)
 	b.see(full)
 	b.click("Devices")
+	b.see("Devices and authors")
 	b.click("Readmit")
 	b.click("Readmit this patient")
 	b.see("Invite a device")

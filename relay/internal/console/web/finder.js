@@ -1,6 +1,6 @@
 // A long list with a search and pages. Both run here, so that no name goes into an address and the order holds across pages.
 import { h } from "./dom.js";
-import { born, count, now } from "./format.js";
+import { born, count, moment, now } from "./format.js";
 import { live } from "./live.js";
 import { findable, matcher } from "./search.js";
 import { actions, button, field, hint, input } from "./widgets.js";
@@ -84,6 +84,7 @@ export async function listing(signal, { label, noun, intervalMs, choices, read, 
       h("p", { class: "hint", role: "status", "data-key": "count" }, `${count(found.length, noun)}.`, pages > 1 && ` Page ${page + 1} of ${pages}.`),
       ...await draw(found.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE), { narrowed: !!(text.trim() || show), again }),
       pages > 1 && actions(page > 0 && button("Previous page", () => turn(page - 1)), page < pages - 1 && button("Next page", () => turn(page + 1))),
+      !mine.short && h("div", { class: "actions", "data-key": "age" }, hint(`Listed as on ${moment(mine.at)}.`), button("Read the list again", again, { kind: "quiet" })),
     ];
   });
 

@@ -66,6 +66,8 @@ export async function askRevoke(session, member, patient, done) {
         : self && notice("warn", "This is you", h("p", {}, "This browser loses its access at once. Another admin can invite you again.")),
       h("p", {}, `${afterRevoking[member.role]} Coming back takes a new invite.`),
       !!review?.own.length && h("p", {}, `They also publish as ${review.own.map(({ label }) => label).join(" and ")}, which is revoked with them.`),
+      !!review?.likelyOwn?.length && notice("danger", "Their browser may go on publishing",
+        h("p", {}, "An author that they invited is probably their own, but is not recorded as such. Revoke it as well.")),
       left && notice("warn", `Still working afterwards: ${left}`, h("p", {}, self ? "Review those first, or ask another admin to." : "You can review those next.")),
       !review && notice("warn", "Could not check what they leave behind",
         h("p", {}, "Look afterwards for unused invites and the devices that they invited."), member.role === "admin" && wayBackIn()),

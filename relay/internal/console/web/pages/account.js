@@ -35,7 +35,7 @@ export function safariNotice(advice) {
 /** How an admin gets in when there is no other to invite them. */
 export function wayBackIn() {
   return [
-    h("p", {}, "If no admin is left, whoever runs the relay can print an admin’s invite, on a machine with the relay’s key file:"),
+    h("p", {}, "When there is no admin to ask, whoever runs the relay can print an admin’s invite, on a machine with the relay’s key file:"),
     h("p", { class: "link" }, `unsay-relay invite --url ${root.href.replace(/\/$/, "")}`),
   ];
 }
@@ -60,7 +60,7 @@ export function signedOutPage(session) {
     pasteInvite(),
     h("h2", {}, "Was it enrolled before?"),
     h("p", {}, "Clearing site data deletes your key, and Safari does so after seven days without a visit. Nothing that you published is lost. "
-      + "Ask an admin to find you under People and devices and choose “Invite again”, which keeps your patients, and then to revoke the old you."),
+      + "Ask an admin to find you under People and devices and choose “Invite again”, which keeps your patients, and then to revoke the lost key."),
     wayBackIn());
 }
 

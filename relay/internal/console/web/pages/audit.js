@@ -23,7 +23,7 @@ function row({ at, action, actor, by, member, subject, patient, patientName, top
     h("div", {},
       h("p", {}, h("strong", {}, ACTIONS.get(action) ?? topicName(action)), about && `: ${about}`),
       general && patient && h("p", { "data-patient": patient }, "For ", h("a", { href: href("audit", patient) }, patientName && `${patientName}, `, `ID ${patient}`)),
-      hint([actor && `By ${named(by, actor)}`, moment(at)].filter(Boolean).join(" · "))),
+      hint([actor && `${action === "join" ? "Invited by" : "By"} ${named(by, actor)}`, moment(at)].filter(Boolean).join(" · "))),
     refused && badge("warn", `Refused: ${refused.replaceAll("_", " ")}`));
 }
 

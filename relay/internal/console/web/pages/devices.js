@@ -17,11 +17,10 @@ const REFRESH_MS = 3000;
 export function devicesPage({ session, signal, params: { patient: id } }) {
   const { client, admin } = session;
   return live(signal, REFRESH_MS, async (refresh) => {
-    const [members, invites, [patient]] = await Promise.all([client.members({ patient: id }), client.invites(id), client.directory([id])]);
+    const [members, invites, [patient], deliveries] = await Promise.all([
+      client.members({ patient: id }), client.invites(id), client.directory([id]), client.deliveries(id).catch(reason)]);
     if (!patient) return [];
-    const copies = await client.deliveries(id).then(
-      (deliveries) => copyWarnings(deliveries, patient.timezone),
-      (error) => notice("warn", "Could not check for copied devices", h("p", {}, reason(error))));
+    const copies = typeof deliveries === "string" ? notice("warn", "Could not check for copied devices", h("p", {}, deliveries)) : copyWarnings(deliveries, patient.timezone);
     const roster = new Roster(session, patient);
     /** @param {import("../roster.js").Person[]} people */
     const rows = (people) => people.toSorted(byMember).map((person) => roster.row(person, refresh));
