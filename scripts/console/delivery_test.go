@@ -9,6 +9,7 @@ import (
 
 	"github.com/unsay/unsay/scripts/internal/rig"
 	"github.com/unsay/unsay/scripts/internal/rig/rigtest"
+	"github.com/unsay/unsay/shared/record"
 )
 
 var age = regexp.MustCompile(`just now|(a|\d+) minutes? ago`)
@@ -92,7 +93,7 @@ func TestASwitchedOffDeviceIsOverdueUntilItIsBackAndHasCorrected(t *testing.T) {
 
 func TestARefreshKeepsFocusAndTypingAndAdmitsWhenItFails(t *testing.T) {
 	c := newClinic(t, "--overdue-after", "1s")
-	c.publish(weight, partial)
+	c.publish(weight, partial, rig.Tell(record.TellNext))
 	b := c.physio()
 	b.seeIn(card(weight), "Overdue", "No device")
 	eval[bool](b, control+`control.focus(); window.focused = control; return true`, "Withdraw")

@@ -2,11 +2,13 @@
 import { patientPath } from "./api.js";
 import { ask } from "./dialog.js";
 import { h } from "./dom.js";
-import { lapses, rowMeaning, standing, whomToCall } from "./evidence.js";
-import { listenerName, moment, topicName } from "./format.js";
+import { lapses, late, rowMeaning, standing, whomToCall } from "./evidence.js";
+import { listenerName, memberName, moment, topicName } from "./format.js";
 import { whileFresh } from "./live.js";
 import { dates, forPatient, instruction } from "./patient.js";
-import { badge, field, hint, notice } from "./widgets.js";
+import { byline } from "./revision.js";
+import { timeline } from "./timeline.js";
+import { badge, field, hint, notice, words } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
 /** @import { Child } from "./dom.js" */
@@ -27,10 +29,11 @@ export function receiptList({ receipts, handled, calls = [] }, zone) {
   return receipts.length + told.length > 0 && h("ul", { class: "receipts" },
     receipts.map((row) => h("li", {},
       h("strong", {}, listenerName(row)), " ", carerBadge(row), " ",
+      !!row.stage && badge("plain", `Stage ${row.stage}`), " ",
       h("span", {}, rowMeaning(row)), " ",
       row.at && h("span", { class: "hint" }, moment(row.at, zone)))),
     told.map((call) => h("li", {},
-      h("strong", {}, call.by), " ",
+      h("strong", {}, memberName({ label: call.by, name: call.byName })), " ",
       h("span", {}, "Told the patient directly", call.note && `: “${call.note}”`), " ",
       h("span", { class: "hint" }, moment(call.at, zone)), " ",
       call.lapsed && h("em", {}, `No longer counts: ${lapses[call.lapsed] ?? call.lapsed}.`))));
@@ -45,7 +48,7 @@ export function deliveryPanel(delivery, zone, remedy) {
     delivery?.overdue && delivery.handled && delivery.status !== "diverged" && "The end date has changed since the call. Tell them the new one.",
   ];
   const state = h("p", { role: "status", class: "standing" },
-    delivery?.overdue && badge("danger", `Overdue: telephone ${whomToCall(delivery)}`), " ",
+    delivery && late(delivery) && badge("danger", `Overdue: telephone ${whomToCall(delivery)}`), " ",
     badge(tone, name), " ",
     delivery?.handled && !delivery.overdue && badge("good", "Handled"), " ",
     h("span", { "data-key": "meaning" }, [meaning, ...caveats].filter(Boolean).join(" ")));
@@ -70,7 +73,8 @@ export function copyWarnings(deliveries, zone, remedy) {
 export function divergence(diverged, current, zone) {
   /** @param {string} holder @param {Wire.Revision} revision */
   const wording = (holder, revision) => h("div", {},
-    h("p", {}, h("strong", {}, `${holder} has this`)), instruction(revision), hint(`${revision.author}, ${moment(revision.writtenAt, zone)}`));
+    h("p", {}, h("strong", {}, `${holder} has this`)), instruction(revision), timeline(revision, zone, { onward: true }),
+    byline(revision, moment(revision.writtenAt, zone), zone));
   return notice("danger", "The device and the relay hold different words",
     hint("This follows a restored backup or a failover. The patient is being told to ask their care team."),
     h("div", { class: "sides" },
@@ -79,18 +83,21 @@ export function divergence(diverged, current, zone) {
 }
 
 /**
- * Records that the patient was told by other means. It names the revision on the screen, so
+ * Records that the patient was told by other means. It names the revision and the words on the screen, so
  * the relay refuses it if the words have changed since.
  * @param {Session} session @param {Wire.Patient} patient @param {Wire.Revision} revision @param {Wire.Delivery} delivery @param {() => unknown} done
+ * @param {Wire.Revision[]} [topics] The plan, for the words that replace a withdrawn instruction.
  */
-export function askHandled(session, patient, revision, delivery, done) {
+export function askHandled(session, patient, revision, delivery, done, topics = []) {
+  const instead = topics.find(({ topic, state }) => topic === revision.replacedBy && state === "active");
   const whom = whomToCall(delivery);
   const note = h("textarea", { name: "note", rows: 2 });
   const client = session.authorFor(patient.id)?.client ?? session.client;
   ask({
     title: `Told them yourself: ${topicName(revision.topic, revision.title)}`,
     body: [
-      instruction(revision),
+      instruction(revision, topics),
+      instead && [hint("Tell them to follow this instead, and record that call on its own card too:"), words(instead.text)],
       dates(revision, patient.timezone).map((date) => hint(date)),
       whom !== "the patient" && h("p", {}, h("strong", {}, `Telephone ${whom}`), ": a carer’s device gave the old words."),
       field("Note (optional)", note, "For example: telephoned, spoke to her son."),
@@ -99,7 +106,7 @@ export function askHandled(session, patient, revision, delivery, done) {
       forPatient(patient),
     ],
     verb: "Mark as handled",
-    act: () => client.post(patientPath(patient.id, "topics", revision.topic, "handled"), { hash: revision.hash, note: note.value.trim() }),
+    act: () => client.post(patientPath(patient.id, "topics", revision.topic, "handled"), { hash: revision.hash, text: revision.text, note: note.value.trim() }),
     done,
   });
 }

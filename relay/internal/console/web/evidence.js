@@ -43,6 +43,7 @@ export const lapses = {
   ended: "the end date has passed since",
   other_words: "a device has since reported giving other words",
   device_ended: "a device that missed the new end date has since ended it",
+  device_moved_on: "a device that missed a change has since started an old stage",
 };
 
 /** Whether what a row's listener hears counts as telling the patient. @param {Wire.DeviceState} row */
@@ -102,10 +103,13 @@ function headline(delivery) {
   }
 }
 
+/** Whether someone should telephone. Words that can wait for a question are on no worklist, however long they wait. @param {Wire.Delivery} delivery */
+export const late = ({ overdue, routine }) => overdue && !routine;
+
 /** @param {Wire.Delivery} delivery @returns {Headline} */
 export function standing(delivery) {
   const [tone, name, meaning] = headline(delivery);
-  return [delivery.overdue ? "danger" : delivery.handled && tone === "warn" ? "plain" : tone, name, meaning];
+  return [late(delivery) ? "danger" : delivery.handled && tone === "warn" ? "plain" : tone, name, meaning];
 }
 
 /** What one row shows, and for words that no device will take back, what to do. @param {Wire.DeviceState} row */

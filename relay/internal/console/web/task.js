@@ -4,7 +4,7 @@ import { patientPath, refused } from "./api.js";
 import { CALL_COUNTS } from "./delivery.js";
 import { h } from "./dom.js";
 import { calls } from "./drafts.js";
-import { deadline, lasted, listenerName, moment, topicName } from "./format.js";
+import { authorName, deadline, lasted, listenerName, moment, topicName } from "./format.js";
 import { whileFresh } from "./live.js";
 import { href } from "./navigation.js";
 import { forPatient } from "./patient.js";
@@ -44,8 +44,8 @@ export function taskKey({ callback, topic, detail }) {
 }
 
 /** All that a caller would pass on, and to whom. @param {Wire.WorklistItem} item */
-function script({ state, text, endsAt, callback, held = [] }) {
-  return JSON.stringify([state, text, endsAt, callback?.id, held.map((old) => [old.text, old.state, old.for])]);
+function script({ state, text, endsAt, replacement, callback, held = [] }) {
+  return JSON.stringify([state, text, endsAt, replacement, callback?.id, held.map((old) => [old.text, old.state, old.for])]);
 }
 
 /** @param {Child} label @param {Child[]} children */
@@ -63,12 +63,14 @@ function oldWords({ text, state, label = "", listener, for: whose, call, at }, z
 }
 
 /** @param {Wire.WorklistItem} item @param {string | undefined} zone @param {boolean} [replaced] */
-function newWords({ state, text, endsAt, author }, zone, replaced) {
+function newWords({ state, text, endsAt, replacement, author = "", authorName: name }, zone, replaced) {
   return [
     state === "ended" && h("p", {}, h("strong", {}, "This has ended and no longer applies:")),
-    state === "withdrawn" && h("p", {}, h("strong", {}, text ? "Withdrawn. In the meantime:" : "Withdrawn and not replaced.")),
+    state === "withdrawn" && h("p", {}, h("strong", {}, text ? "Withdrawn. In the meantime:" : replacement ? "Withdrawn." : "Withdrawn and not replaced.")),
     text && words(text, replaced || state === "ended" ? "void" : ""),
-    hint([author, endsAt && state !== "withdrawn" && `End date ${deadline(endsAt, zone)}`].filter(Boolean).join(" · ")),
+    replacement && h("p", {}, h("strong", {}, `Instead, follow ${topicName(replacement.topic, replacement.title)}:`)),
+    replacement && words(replacement.text, replaced ? "void" : ""),
+    hint([authorName({ author, authorName: name }), endsAt && state !== "withdrawn" && `End date ${deadline(endsAt, zone)}`].filter(Boolean).join(" · ")),
   ];
 }
 
@@ -137,14 +139,14 @@ export class Task {
   /** @param {Desk} desk */
   async #record(desk) {
     if (this.sending || this.changed) return;
-    const { row: { patient }, shown: { callback, topic, hash } } = this;
+    const { row: { patient }, shown: { callback, topic, hash, text } } = this;
     const client = desk.session.authorFor(patient)?.client ?? desk.session.client;
     const note = this.note?.trim();
     [this.sending, this.failure] = [true, ""];
     desk.draw();
     try {
       await (callback ? client.post(patientPath(patient, "callbacks", "handled"), { id: callback.id, note })
-        : client.post(patientPath(patient, "topics", topic, "handled"), { hash, note }));
+        : client.post(patientPath(patient, "topics", topic, "handled"), { hash, text, note }));
     } catch (error) {
       this.failure = refused(error, "conflict") ? "The words have changed since you read them. Tell them the new ones." : reason(error);
     }
@@ -203,7 +205,7 @@ export class Task {
     const [tone, name, meaning] = reasons[why] ?? ["warn", why, ""];
     const title = shown.callback ? "Call them back" : shown.topic ? topicName(shown.topic, shown.title) : "Their records";
     const about = `about ${title}, for ${row.patientName || row.patient}`;
-    const replaced = !!latest && (latest.text !== shown.text || latest.state !== shown.state);
+    const replaced = !!latest && (latest.text !== shown.text || latest.state !== shown.state || latest.replacement?.text !== shown.replacement?.text);
     const present = shown.callback ? `Their plan says, on ${topicName(shown.topic, shown.title)}` : why === "diverged" ? "The relay has" : "Tell them";
     const call = button("I told them myself", () => this.changed || this.#form(desk, ""), { about });
     [call.id, call.ariaDisabled] = [`${this.id}-call`, String(this.changed)];

@@ -35,14 +35,15 @@ export function droppedStages(stages, zone) {
  * @param {object} [options]
  * @param {Wire.StageSpeech[]} [options.said] A preview's stages.
  * @param {(said: Wire.StageSpeech) => Child} [options.aside] What goes under each speech, such as a button that plays it.
- * @param {string} [options.replacedAt] For a replaced revision, which stands under its first words: when the next was written.
  * @param {boolean} [options.onward] Leave out the words that have been and gone.
+ * @param {boolean} [options.paper] Say nothing that a later reader would take for true of their own day.
  */
-export function timeline(revision, zone, { said = [], aside, replacedAt, onward } = {}) {
+export function timeline(revision, zone, { said = [], aside, onward, paper } = {}) {
   const { stages = [], endsAt } = revision;
-  const { stage = 0, firstText = "", state = "active" } = /** @type {Partial<Wire.Revision>} */ (revision);
+  const { stage = 0, firstText = "", state = "active", replacedAt } = /** @type {Partial<Wire.Revision>} */ (revision);
   if (stages.length === (onward ? stage : 0)) return false;
-  const from = (/** @type {Wire.Stage} */ { from }) => `From ${startOf(from, zone)}`;
+  // History's receipts name a stage by its number.
+  const from = (/** @type {Wire.Stage} */ one) => `From ${startOf(one.from, zone)}${onward ? "" : ` (stage ${stages.indexOf(one) + 1})`}`;
   if (replacedAt) {
     return list(stages.map((one) => (Date.parse(one.from) <= Date.parse(replacedAt)
       ? step("past", from(one), words(one.text))
@@ -51,6 +52,7 @@ export function timeline(revision, zone, { said = [], aside, replacedAt, onward 
   const steps = [{ from: "", text: firstText }, ...stages].map((one, at) => {
     const when = at === 0 ? "At first" : from(one);
     if (at < stage) return !onward && step("past", when, words(one.text, "void"));
+    if (paper) return at === stage ? step("later", "Until the next date: the words above") : step("later", when, words(one.text));
     if (at === stage) return step(state === "active" ? "current" : "past", state === "active" ? `${at === 0 ? "Now" : `${when}, and now`}: the words above` : `${when}: the words above`);
     const speech = said.find((it) => Date.parse(it.from) === Date.parse(one.from));
     return step("later", [when, " ", badge("plain", "Not yet")], words(one.text),

@@ -5,10 +5,26 @@ import { h } from "../dom.js";
 import { moment, topicName } from "../format.js";
 import { live, whileFresh } from "../live.js";
 import { pager } from "../pager.js";
-import { dates, instruction, patientBanner, stateBadges } from "../patient.js";
+import { instruction, patientBanner, stateBadges } from "../patient.js";
+import { byline, overrideBadge, relatives, vouchesFor } from "../revision.js";
+import { timeline } from "../timeline.js";
 import { badge, heading, hint } from "../widgets.js";
 
 const REFRESH_MS = 5000;
+/** How many other topics' histories are read to find what was changed together with an old version. */
+const MAX_OTHERS = 20;
+
+/** The revisions that may share a set with one of history's. @param {import("../api.js").Client} client @param {string} patient @param {Wire.Revision[]} history */
+async function contemporaries(client, patient, history) {
+  const oldest = history.findLast(({ set }) => set);
+  if (!oldest) return [];
+  const { topics } = await client.plan(patient);
+  const moved = topics.filter(({ topic, version, writtenAt }) => topic !== oldest.topic && version > 1 && Date.parse(writtenAt) > Date.parse(oldest.writtenAt)).slice(0, MAX_OTHERS);
+  /** @type {Wire.Revision[]} */
+  const found = topics.filter((head) => !moved.includes(head));
+  for (const { topic } of moved) found.push(.../** @type {Wire.Revision[]} */ ((await client.page(patientPath(patient, "topics", topic), {})).items));
+  return found;
+}
 
 /** @param {import("../main.js").Visit} visit */
 export function historyPage({ session: { client }, signal, params: { patient: id, topic } }) {
@@ -18,7 +34,7 @@ export function historyPage({ session: { client }, signal, params: { patient: id
     const spoken = !history.some((revision) => revision.audience === "assistant");
     /** @type {Wire.Delivery[]} */
     const deliveries = spoken ? (await client.page(patientPath(id, "receipts"), { topic, page })).items : [];
-    return { history, spoken, deliveries, next };
+    return { history, spoken, deliveries, others: await contemporaries(client, id, history), next };
   });
   /** The page of versions, and how the topic stood just before it was read. @type {{standing: string, page: ReturnType<typeof read>} | undefined} */
   let kept;
@@ -34,17 +50,20 @@ export function historyPage({ session: { client }, signal, params: { patient: id
       return refresh();
     };
     if (kept?.standing !== standing) kept = { standing, page: read(turn) };
-    const { answer: { history, spoken, deliveries }, number, controls } = await kept.page.catch((error) => {
+    const { answer: { history, spoken, deliveries, others }, number, controls } = await kept.page.catch((error) => {
       kept = undefined;
       throw error;
     });
     const versions = history.map((revision, at) => {
-      const delivery = deliveries.find(({ hash }) => hash === revision.hash);
       const current = at === 0 && number === 1;
+      const delivery = deliveries.find((d) => (current ? vouchesFor(d, revision) : d.hash === revision.hash));
       return h("li", { class: `card stack topic ${current ? "" : "replaced"} ${spoken ? "" : "internal"}`, "data-key": revision.version },
-        h("header", {}, h("h2", {}, `Version ${revision.version}`), current ? whileFresh(badge("plain", "Current")) : badge("plain", "Replaced"), current && stateBadges(revision)),
-        h("div", {}, instruction(revision)),
-        !revision.unreadable && hint([`${revision.author}, ${moment(revision.writtenAt, zone)}`, ...dates(revision, zone)].join(" · ")),
+        h("header", {}, h("h2", {}, `Version ${revision.version}`), current ? whileFresh(badge("plain", "Current")) : badge("plain", "Replaced"), current && stateBadges(revision),
+          revision.reconfirms && badge("plain", "Re-confirmed: same words"), overrideBadge(revision)),
+        h("div", {}, instruction(revision, topics)),
+        timeline(revision, zone),
+        byline(revision, moment(revision.writtenAt, zone), zone),
+        relatives(id, revision, others),
         spoken && (current
           ? deliveryPanel(delivery, zone)
           : h("div", { class: "delivery plain" }, (delivery && receiptList(delivery, zone)) || hint("No device reported on this version."))));
