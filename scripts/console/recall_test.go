@@ -185,7 +185,7 @@ func TestASearchThatFailsNeverSaysNobody(t *testing.T) {
 	b := c.physio()
 	c.answer("/v1/find", wire.Found{Matches: []wire.Match{}, Unreadable: []wire.Patient{{ID: patientID}}, Searched: 1, Total: 1})
 	b.findDrug()
-	b.see("could not be read", "Patient "+patientID)
+	b.see("None that could be read has", "could not be read", "Patient "+patientID)
 	c.meddle(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(http.StatusBadGateway) })
 	b.click("Search")
 	b.see("The search did not finish")

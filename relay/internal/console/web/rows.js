@@ -83,10 +83,9 @@ export class Sheet {
     return group;
   }
 
-  /** Starts a change to a topic of the plan, in place of any rows that it has. @param {string} topic @param {boolean} withdraw */
-  take(topic, withdraw) {
-    const revision = /** @type {Wire.Revision} */ (existing(topic, this.seen));
-    const group = this.groups.find(({ lines }) => existing(lines[0].row.topic, this.seen) === revision) ?? this.addGroup([]);
+  /** Starts a change to a topic of the plan, in place of any rows that it has. @param {Wire.Revision} revision @param {boolean} withdraw */
+  take(revision, withdraw) {
+    const group = this.groups.find(({ lines }) => existing(lines[0].row.topic, [revision])) ?? this.addGroup([]);
     if (group.lines.length === 0 || withdraws(group.lines[0].row) !== withdraw) this.#fill(group, revision, withdraw);
     group.out = false;
     return group;
@@ -97,6 +96,7 @@ export class Sheet {
     const topic = revision.title ? revision.topic : topicName(revision.topic);
     const top = { topic, tell: revision.audience === "user" ? "next" : "" };
     [group.lines, group.fromPlan] = [[], !withdraw];
+    this.seen = [...this.seen.filter((other) => other.topic !== revision.topic), revision];
     this.addRows(group, withdraw ? [{ ...top, action: "withdraw" }]
       : [{ ...top, text: revision.text }, ...stagesToCome(revision).map(({ from, text }) => ({ topic, text, from: spell(from, this.zone, "start") }))]);
   }

@@ -51,7 +51,7 @@ export function setEditor({ sheet, plan, author, signal, adders, done }) {
     wording: choice("I have read the warnings, and want the blocked wording published anyway.", acceptWording),
     stages: choice("Drop the later stages that these rows leave out.", dropStages),
   };
-  const dated = h("div", { class: "narrow" }, field("Start date", start, "This is day 0, by the patient’s calendar."));
+  const dated = h("div", { class: "narrow" }, field("Start date", start, "This is day 0, by the patient’s calendar. Each topic’s first words apply at once, even if it is later."));
   const overview = h("div", { class: "stack", role: "status" });
   const list = h("div", { class: "stack" });
   const said = h("div", { class: "stack" });

@@ -62,7 +62,7 @@ function rowForm(group, line, { edited }) {
   const outside = [!row.topic && topic, !first && !row.from && others.get("from"), withdraws(row) && others.get("replacedBy")];
   const summary = h("summary");
   const more = h("details", {}, summary,
-    hint("Dates are like 25 Sep 2030 or day 14. An empty cell keeps what the plan has, and “none” removes it."),
+    hint("Dates are like 25 Sep 2030 or day 14, and other names have | between them. An empty cell keeps what the plan has, and “none” removes it."),
     h("div", { class: "cells" }, [topic, ...others.values()].filter((cell) => !outside.includes(cell))));
   const out = input("out", { type: "checkbox", checked: line.out });
   out.addEventListener("input", () => {

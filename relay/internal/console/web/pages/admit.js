@@ -20,7 +20,7 @@ const TITLE = "Add or change several instructions";
 function adders({ topics }, sheet, begin, onlyNew) {
   const active = onlyNew ? [] : topics.filter(({ state }) => state === "active").sort(byTopic);
   const which = h("select", { name: "existing" }, active.map(({ topic, title }) => h("option", { value: topic }, topicName(topic, title))));
-  const take = (/** @type {boolean} */ withdraw) => begin(sheet().take(which.value, withdraw));
+  const take = (/** @type {boolean} */ withdraw) => begin(sheet().take(active[which.selectedIndex], withdraw));
   return h("div", { class: "stack" },
     active.length > 0 && h("div", { class: "inline" }, field("An instruction in the plan", which),
       actions(button("Change it", () => take(false)), button("Withdraw it", () => take(true)))),
@@ -44,7 +44,7 @@ export async function admitPage({ session, signal, params }) {
   const review = (sheet) => {
     sheets.set(patient.id, sheet);
     const more = h("div", { class: "card" }, adders(plan, () => sheet, (group) => editor.begin(group), sheet.protocol));
-    const editor = setEditor({ sheet, plan, author, signal, adders: more, done: () => sheets.delete(patient.id) });
+    const editor = setEditor({ sheet, plan, author, signal, adders: more, done: () => sheets.get(patient.id) === sheet && sheets.delete(patient.id) });
     const discard = () => ask({
       title: "Discard these rows?",
       body: [h("p", {}, sheet.sent ? "They were sent, and may have been published. Discarding does not call them back: check the plan." : "Nothing has been published. Your edits will be lost."), forPatient(patient)],

@@ -17,6 +17,8 @@ import { actions, button, choice, field, heading, hint, input, notice, unseen } 
 
 const REFRESH_MS = 3000;
 const MAX_SEARCH = 200;
+/** While patients come in one after another, the page is drawn no more often than this. */
+const DRAW_MS = 200;
 
 /** It outlives the page, so that a look at one plan neither stops a run nor loses its ticks. @type {Recall | undefined} */
 let kept;
@@ -36,8 +38,11 @@ function findings({ busy, searched, total, complete, stopped, cases, unreadable,
   if (busy === "searching") return [h("p", {}, total ? `Searched ${searched} of ${count(total, "patient")}…` : "Searching…"), h("progress", { max: total || 1, value: searched, "aria-label": "Patients searched" })];
   const open = byPatient(cases.filter(({ done }) => !done)).length;
   const done = byPatient(cases).length - open;
+  // New words may name the same drug, so "done" never says that nobody has them.
+  const result = open > 0 ? `${open} ${open > 1 ? "have" : "has"} these words in force or to come${done > 0 ? `; ${done} done` : ""}.`
+    : done > 0 ? `${done} found, and done.` : `None ${unreadable.length > 0 ? "that could be read " : ""}has these words in force or to come.`;
   return [
-    complete ? h("p", {}, `Searched ${count(total, "patient")}. `, h("strong", {}, `${open || "None"} ${open > 1 ? "have" : "has"} these words in force or to come`), done > 0 && `; ${done} done`, ".")
+    complete ? h("p", {}, `Searched ${count(total, "patient")}. `, h("strong", {}, result))
       : notice("danger", "The search did not finish, so patients may be missing below", h("p", {}, `${stopped} Search again.`)),
     remarks("danger", "These patients’ records could not be read. Check with them yourself.", unreadable.map((patient) => (patient.id ? patientName(patient) : "A patient whose name and ID cannot be read"))),
     inactive > 0 && hint(`Not listed: ${count(inactive, "instruction")} with these words that ended or were withdrawn earlier.`),
@@ -64,10 +69,11 @@ function results(recall, session, signal) {
   const waiting = h("p", { id: "waiting", role: "status" });
   const submit = h("button", { type: "button", "aria-describedby": "waiting", onclick: sign });
   const review = h("button", { type: "button", class: "primary", onclick: look });
+  const next = h("span");
   const form = h("fieldset", { class: "card stack", "aria-label": "The change" },
     h("fieldset", { class: "choices" }, h("legend", {}, "For the patients that you tick"),
       choice("Withdraw the instruction.", withdraw), choice("Change its words. All of its present words, and any later stages, are replaced.", reword)),
-    textField, tell.element, picks, actions(review));
+    textField, tell.element, picks, actions(review, next));
   const watchTitle = h("h2", { tabindex: -1 }, "Who has been told");
   const watch = h("section", { class: "card stack tally" }, watchTitle, told);
   const open = h("section", { class: "stack", "data-key": "open" }, h("h2", {}, "Not done"), author && form, openList,
@@ -145,6 +151,7 @@ function results(recall, session, signal) {
     patch(/** @type {Element} */ (textField.firstElementChild), change.action === "set" ? "New words" : "What to do in the meantime (optional)");
     patch(picks, button("Tick all", () => tick(cases.filter((one) => !one.done), true)), button("Tick none", () => tick(ticked, false)), h("span", { class: "hint" }, `${patients} ticked`));
     patch(review, `Review for ${patients}`);
+    patch(next, busy === "reviewing" ? obstacle() : (stopped || ticked.some(({ preview }) => preview)) && button("Read them below, then go to signing", () => submit.focus(), { kind: "quiet" }));
     patch(submit, pending.length > 0 && !busy ? "Send the rest" : `Sign and ${change.action === "set" ? "change" : "withdraw"} for ${patients}`);
     patch(trouble,
       !busy && pending.length > 0 ? notice("danger", `The run was cut short: ${count(byPatient(pending).length, "patient")} not known to be done`,
@@ -194,7 +201,15 @@ function results(recall, session, signal) {
 
   const { first, refresh } = follow(signal, { intervalMs: REFRESH_MS, read: () => recall.watch(session.client), show() {}, judge: doubtPage });
   first.catch(() => {}); // judge has been told
-  recall.notify = (...changed) => signal.aborted || draw(...changed);
+  /** @type {Case[]} */
+  const undrawn = [];
+  const flush = () => signal.aborted || draw(...undrawn.splice(0));
+  recall.notify = (...changed) => {
+    const due = undrawn.length > 0;
+    undrawn.push(...changed);
+    if (!recall.busy || changed.length === 0) flush();
+    else if (!due) setTimeout(flush, DRAW_MS);
+  };
   draw();
   return { refresh, element: h("div", { class: "stack" }, status, watch, open, done) };
 }
