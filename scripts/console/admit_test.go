@@ -18,13 +18,6 @@ const (
 	warfarin, apixaban = "Take one warfarin tablet each evening.", "Take one apixaban tablet twice a day."
 )
 
-// choose picks the option that starts with these words.
-func (b *tab) choose(label, option string) {
-	b.t.Helper()
-	b.until("the option "+option, control+`const option = [...control.control.options].find((o) => o.text.startsWith(args[1]));
-		option.selected = true; return control.control.dispatchEvent(new Event("input", { bubbles: true }))`, label, option)
-}
-
 const transfer = `const dataTransfer = new DataTransfer(); dataTransfer.items.add(new File([args[1]], args[0])); const picker = doc.querySelector("input[type=file]");`
 
 func (b *tab) drop(name, content string) {
