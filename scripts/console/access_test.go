@@ -84,6 +84,35 @@ func TestADraftGoesWithTheAuthorsAccess(t *testing.T) {
 	c.wantNoRefusals(patientID, "ben", "cy")
 }
 
+func TestAnErasedPatientLeavesAWorklistThatANoteIsHoldingStill(t *testing.T) {
+	c := newClinic(t)
+	rigtest.Must(rigtest.Must(c.NewDevice("Kitchen speaker", patientID, false))(t).RequestCallback(t.Context(), patientID, ""))(t)
+	c.untilWaiting(1)
+	b := c.admin()
+	b.see(rig.PatientName)
+	eval[bool](b, `doc.querySelector(".task button").click(); return true`)
+	b.until("a note", `return !!doc.querySelector(".task :is(textarea, input)")`)
+	rigtest.Check(t, c.Admin.ErasePatient(t.Context(), patientID))
+	b.cleared(patientID, rig.PatientName)
+}
+
+func TestAnAdminsEditorClosesWhenTheirAuthorIsRemoved(t *testing.T) {
+	c := newClinic(t)
+	b := c.admin()
+	b.visit("patients/" + patientID + "/new")
+	b.click("Publish from this browser")
+	b.fill("What the patient calls you", "Your doctor")
+	b.click("Become an author")
+	b.fill("Topic", "Stairs")
+	b.fill("Instruction", "One step at a time.")
+	b.seeIn(".preview", "One step at a time.")
+	doctor := c.membersNamed("Your doctor")[0].ID
+	rigtest.Must(c.Admin.ChangeMember(t.Context(), wire.MemberChange{Member: doctor, Action: wire.Revoke, Patient: patientID}))(t)
+	b.see("You can read this plan, but not change it")
+	b.lacks("Sign and publish")
+	c.wantNoRefusals(patientID)
+}
+
 func TestNamesakesDifferWhereverAPatientIsNamed(t *testing.T) {
 	c := newClinic(t)
 	b := c.admin()

@@ -40,7 +40,7 @@ export function wayBackIn() {
   ];
 }
 
-/** For an app on the Home Screen, which has no address bar and is not where links open. */
+/** A link in an email may open in another browser than the one that is wanted. */
 function pasteInvite() {
   const link = input("link", { required: true, pattern: ".*#.+", title: "The whole link, with the # and the code after it", spellcheck: "false" });
   const form = h("form", { class: "stack" }, field("Or paste an invite link here", link), actions(h("button", {}, "Open the invite")));

@@ -1,7 +1,7 @@
 // A patient's requests for a call, with who answered each.
 import { patientPath } from "../api.js";
 import { h } from "../dom.js";
-import { moment } from "../format.js";
+import { memberName, moment } from "../format.js";
 import { live, whileFresh } from "../live.js";
 import { href } from "../navigation.js";
 import { pager } from "../pager.js";
@@ -22,7 +22,7 @@ export async function callbacksPage({ session: { client }, signal, params }) {
       return h("li", {},
         h("div", {},
           askedBy(callback, patient.timezone) || h("p", {}, "The relay cannot read who asked."),
-          handled && h("p", {}, h("strong", {}, handled.by), " called back", handled.note && `: “${handled.note}”`),
+          handled && h("p", {}, h("strong", {}, memberName({ label: handled.by, name: handled.byName })), " called back", handled.note && `: “${handled.note}”`),
           handled && hint(moment(handled.at, patient.timezone))),
         !handled && action("Waiting: go to the worklist", href(), { kind: "caution" }));
     });

@@ -67,7 +67,7 @@ export async function joinPage({ session, params: { secret } }) {
     h("p", {}, "Unsay passes your instructions to a patient’s voice assistant, corrects them when they change, and shows you whether that happened."),
     h("p", {}, "The invite works once. It makes a key that stays in this browser, and there is no password: "
       + "anyone who can use this browser can act as you. Do not use a shared login or a private window."),
-    await forgetful() && safariNotice("To avoid that, open this link in another browser on a computer. Or add Unsay to your Home Screen or Dock, open it there and paste the link."),
+    await forgetful() && safariNotice("To avoid that, open this link in another browser on a computer."),
     held ? notice("warn", "This browser is already enrolled",
       h("p", {}, `It belongs to ${memberName(held)}, an ${held.role}, and this invite would take that place for good. To add a patient to an author, ask an admin to grant it.`),
       hint("The invite has not been used."),

@@ -35,7 +35,7 @@ async function checkHere(client, plan) {
 function verdict(checker, { ok, topics, revisions, faults }, heads) {
   /** @param {Wire.Fault} fault */
   const place = ({ topic, version }) => [
-    topic ? topicName(topic, heads.find((head) => head.topic === topic)?.title) : version ? "A topic whose name cannot be read" : "The whole plan",
+    topic ? topicName(topic, heads.find((head) => head.topic === topic)?.title) : version ? "A topic whose name cannot be read" : "Their record",
     version && `version ${version}`,
   ].filter(Boolean).join(", ");
   return notice(ok ? "good" : "danger", `${checker} found ${ok ? "nothing altered" : count(faults.length, "fault")}`,

@@ -42,7 +42,7 @@ function patientRow(tasks, desk) {
   const name = patient.name || (patient.id ? `Patient ${patient.id}` : "A patient whose name and ID cannot be read");
   const waiting = tasks.flatMap((task) => task.latest ?? []);
   const tone = waiting.length === 0 ? "plain" : waiting.some(({ reason }) => reason === "urgent" || reason === "callback") ? "danger" : "warn";
-  return h("li", { class: `card waiting ${tone}`, tabindex: -1, "data-key": tasks[0].row.key },
+  return h("li", { class: `card waiting ${tone}`, tabindex: -1, "data-key": tasks[0].row.key, "data-patient": patient.id },
     h("div", { class: "who" },
       h("h2", {}, patient.id ? h("a", { class: "name", href: href("patients", patient.id) }, name) : name),
       patient.name && hint(`${born(patient)} · ID ${patient.id}`),
