@@ -46,6 +46,7 @@ var guarantees = []struct {
 	{"Never backwards", neverBackwards},
 	{"Honest freshness", honestFreshness},
 	{"Acknowledged is stored", acknowledgedIsStored},
+	{"Together or not at all", together},
 	{"Need to know", needToKnow},
 	{"Someone is called", someoneIsCalled},
 }

@@ -85,8 +85,8 @@ func (a *Author) Post(w Written) (Written, error) {
 	key := [2]string{w.Claims.Patient, w.Claims.Topic}
 	if p, ok := errors.AsType[*wire.Problem](err); ok && p.Current != nil {
 		a.clinic.heads.Store(key, head{p.Current.Version, p.Current.Hash, p.Current.Audience})
-	} else if known, ok := a.clinic.heads.Load(key); err == nil && (!ok || known.(head).version < w.Version) {
-		a.clinic.heads.Store(key, head{w.Version, w.Hash, w.Claims.Audience})
+	} else if err == nil {
+		a.stored(w.Claims, w.Published)
 	}
 	return w, err
 }
