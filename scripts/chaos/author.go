@@ -13,6 +13,7 @@ import (
 
 	"github.com/unsay/unsay/scripts/chaos/history"
 	"github.com/unsay/unsay/scripts/internal/rig"
+	"github.com/unsay/unsay/shared/client"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -46,12 +47,15 @@ type head struct {
 	version       record.Version
 	hash          record.Hash
 	words, before history.Words
+	stagesUntil   history.Time
 	lost          map[record.Hash]history.ID // to be resolved by the next write
 }
 
+// request is one revision, or a change set of several.
 type request struct {
-	id           history.ID
-	patient, jws string
+	ids     []history.ID
+	patient string
+	wire.ChangeSet
 }
 
 func (w *world) addAuthor(s *store, patient, topic string) error {
@@ -92,6 +96,10 @@ func (a *author) run(ctx context.Context) {
 			a.revise(topic, history.Words{Withdrawn: true})
 		case roll < 42:
 			a.revise(topic, history.Words{Withdrawn: true, Text: a.newWords(topic).Text})
+		case roll < 50:
+			a.together()
+		case roll < 66 && slices.Contains(stagedTopics, topic):
+			a.publishAll(a.taper(topic))
 		default:
 			a.revise(topic, a.newWords(topic))
 		}
@@ -128,52 +136,92 @@ func (a *author) revise(topic string, words history.Words) {
 // trespass writes for a patient who was not granted.
 func (a *author) trespass(topic string) {
 	if other := pick(a.random, a.store.patients); other != a.patient {
-		_, _, _ = a.send(a.sign(other, topic, head{}, a.newWords(topic))) // the checker judges the answer
+		_, _, _ = a.send(a.sign(other, edit{topic: topic, words: a.newWords(topic)})) // the checker judges the answer
 	}
 }
 
-func (a *author) sign(patient, topic string, h head, words history.Words) request {
+func (a *author) sign(patient string, edits ...edit) request {
+	r := request{patient: patient}
+	for _, e := range edits {
+		claims, revision := a.draft(patient, e)
+		if len(edits) > 1 { // a review date of its own keeps a revision out of any other request
+			claims.StaleAfter = a.world.recorder.began.AddDate(1, 0, 0).Add(time.Duration(a.world.exercises.Add(1)) * time.Second)
+		}
+		signed, err := a.Sign(claims)
+		a.world.fail(err)
+		r.ids, r.Revisions = append(r.ids, a.world.recorder.signed(revision, signed.JWS)), append(r.Revisions, signed.JWS)
+		// Mostly, an author lets stages that are about to start do so.
+		if slices.Contains(stagedTopics, e.topic) && (a.world.recorder.now() > a.heads[e.topic].stagesUntil || a.random.IntN(12) == 0) {
+			r.DropStages = append(r.DropStages, e.topic)
+		}
+	}
+	a.world.recorder.edit(func(h *history.History) {
+		for _, id := range r.ids {
+			revision := &h.Revisions[id-1]
+			if revision.DropStages = revision.DropStages || slices.Contains(r.DropStages, revision.Topic); len(r.ids) > 1 {
+				revision.Set = r.ids[0]
+			}
+		}
+	})
+	return r
+}
+
+// draft returns a topic's next revision, to sign and to record.
+func (a *author) draft(patient string, e edit) (record.Claims, history.Revision) {
+	var h head
+	if patient == a.patient {
+		h = a.heads[e.topic]
+	}
 	claims := record.Claims{
-		Patient: patient, Topic: topic, Audience: record.User, Version: h.version + 1, Prev: h.hash,
-		Action: record.Set, Text: words.Text, IssuedAt: time.Now().Unix(),
+		Patient: patient, Topic: e.topic, Audience: record.User, Version: h.version + 1, Prev: h.hash,
+		Action: record.Set, Text: e.words.Text, IssuedAt: time.Now().Unix(),
 	}
 	revision := history.Revision{
-		Store: a.store.name, Patient: patient, Topic: topic, Version: int(claims.Version), Words: words, Prev: h.id,
-		Internal: topic == internalTopic, Forbidden: patient != a.patient,
+		Store: a.store.name, Patient: patient, Topic: e.topic, Version: int(claims.Version), Words: e.words, Prev: h.id,
+		Internal: e.topic == internalTopic, Forbidden: patient != a.patient, Stages: e.stages,
 	}
 	if revision.Internal {
 		claims.Audience = record.Assistant
 	}
-	if words.Withdrawn {
+	if e.words.Withdrawn {
 		claims.Action = record.Withdraw
 	}
-	if topic == spokenTopics[0] { // an end date that only a wrong clock can reach
+	if e.topic == spokenTopics[0] { // an end date that only a wrong clock can reach
 		claims.EndsAt = a.world.recorder.began.Add(clockError / 2).Truncate(time.Second)
 	}
 	for hash, id := range h.lost {
 		claims.Resolves, revision.Resolves = append(claims.Resolves, hash), append(revision.Resolves, id)
 	}
-	signed, err := a.Sign(claims)
-	a.world.fail(err)
-	return request{a.world.recorder.signed(revision, signed.JWS), patient, signed.JWS}
+	a.addPlans(&claims, e)
+	return claims, revision
 }
 
-// publish sends a topic's next revision, and learns from the answer.
 func (a *author) publish(topic string, words history.Words) (stored bool) {
-	h := a.heads[topic]
-	r := a.sign(a.patient, topic, h, words)
+	return a.publishAll(edit{topic: topic, words: words})
+}
+
+// publishAll sends the next revision of each topic in one request, and learns from the answer.
+func (a *author) publishAll(edits ...edit) (stored bool) {
+	r := a.sign(a.patient, edits...)
 	published, problem, stored := a.send(r)
-	switch {
-	case stored:
-		a.world.writes.Add(1)
-		a.heads[topic] = head{id: r.id, version: published.Version, hash: published.Hash, words: words, before: h.words}
-		a.sent = slices.Delete(append(a.sent, r), 0, max(0, len(a.sent)+1-remembered))
-	case problem != nil && problem.Status == http.StatusConflict:
-		a.learn(topic, problem.Current, problem.Diverged)
-	default:
-		return false
+	for i, e := range edits {
+		switch {
+		case stored:
+			a.world.writes.Add(1)
+			a.heads[e.topic] = head{
+				id: r.ids[i], version: published[i].Version, hash: published[i].Hash,
+				words: e.words, before: a.heads[e.topic].words, stagesUntil: lastNear(e.stages),
+			}
+		case problem != nil && problem.Status == http.StatusConflict && (len(edits) == 1 || problem.Topic == e.topic):
+			a.learn(e.topic, problem.Current, problem.Diverged)
+		default:
+			continue
+		}
+		a.world.heads.Store(a.patient+e.topic, a.heads[e.topic])
 	}
-	a.world.heads.Store(a.patient+topic, a.heads[topic])
+	if stored {
+		a.sent = slices.Delete(append(a.sent, r), 0, max(0, len(a.sent)+1-remembered))
+	}
 	return stored
 }
 
@@ -188,6 +236,9 @@ func (a *author) learn(topic string, current *wire.Revision, diverged []wire.Div
 		h.id, h.version, h.hash = identify(*current), current.Version, current.Hash
 		h.words = wordsIn(*current)
 	}
+	if h.id != 0 {
+		a.world.recorder.edit(func(all *history.History) { h.stagesUntil = lastNear(all.Revisions[h.id-1].Stages) })
+	}
 	for _, d := range diverged {
 		h.lost[d.Held.Hash] = identify(d.Held)
 	}
@@ -198,18 +249,37 @@ func wordsIn(r wire.Revision) history.Words {
 	return history.Words{Text: r.Text, Withdrawn: r.Action == record.Withdraw}
 }
 
+// post returns an answer for each of r's revisions, whatever the outcome.
+func (r request) post(relay *client.Client) (published []wire.Published, err error) {
+	published = make([]wire.Published, len(r.ids))
+	if len(r.ids) == 1 {
+		published[0], err = relay.PublishWith(context.Background(), r.patient, r.Revisions[0], client.PublishOptions{DropStages: len(r.DropStages) > 0})
+		return published, err
+	}
+	set, err := relay.PublishSet(context.Background(), r.patient, r.ChangeSet)
+	for i, p := range set.Revisions {
+		published[i] = p.Published
+	}
+	return published, err
+}
+
 // send posts a request, and again for as long as it is not known whether it was stored.
-func (a *author) send(r request) (published wire.Published, problem *wire.Problem, stored bool) {
+func (a *author) send(r request) (published []wire.Published, problem *wire.Problem, stored bool) {
 	for unknown, deadline := false, time.Now().Add(longestOutage); time.Now().Before(deadline); time.Sleep(between(a.random, 100, 300)) {
 		via := pick(a.random, a.store.nodes)
 		attempt := history.Attempt{Invoked: a.world.recorder.now()}
-		published, err := a.Via(via.URL).Client.Publish(context.Background(), r.patient, r.jws)
-		attempt.Returned, attempt.Hash = a.world.recorder.now(), string(published.Hash)
+		published, err := r.post(a.Via(via.URL).Client)
+		attempt.Returned = a.world.recorder.now()
 		attempt.Outcome, problem = outcomeOf(err)
 		if problem != nil {
 			attempt.Code = string(problem.Code)
 		}
-		a.world.recorder.edit(func(h *history.History) { h.Revisions[r.id-1].Attempts = append(h.Revisions[r.id-1].Attempts, attempt) })
+		a.world.recorder.edit(func(h *history.History) {
+			for i, id := range r.ids {
+				attempt.Hash = string(published[i].Hash)
+				h.Revisions[id-1].Attempts = append(h.Revisions[id-1].Attempts, attempt)
+			}
+		})
 		switch {
 		case attempt.Outcome == history.Acknowledged, attempt.Outcome == history.Refused:
 			return published, problem, err == nil
@@ -222,7 +292,7 @@ func (a *author) send(r request) (published wire.Published, problem *wire.Proble
 			return published, problem, false
 		}
 	}
-	a.world.fail(fmt.Errorf("the outcome of revision %d was still unknown after %v", r.id, longestOutage))
+	a.world.fail(fmt.Errorf("the outcome of revision %d was still unknown after %v", r.ids[0], longestOutage))
 	return published, problem, false
 }
 

@@ -25,7 +25,7 @@ func (w *world) deliveries(a *author, via *node) ([]wire.Delivery, error) {
 	w.recorder.edit(func(h *history.History) {
 		for _, d := range all {
 			if d.Status == wire.StatusDelivered {
-				h.Deliveries = append(h.Deliveries, history.Delivery{Patient: a.patient, Topic: d.Topic, Hash: string(d.Hash), Invoked: invoked, Returned: returned})
+				h.Deliveries = append(h.Deliveries, history.Delivery{Patient: a.patient, Topic: d.Topic, Hash: string(d.Hash), Stage: d.Stage, Invoked: invoked, Returned: returned})
 			}
 		}
 	})
@@ -61,7 +61,7 @@ func (w *world) telephone(s *store, patient, topic string) error {
 			continue
 		}
 		call := history.Call{Store: s.name, Patient: patient, Topic: topic, Words: wordsIn(r), Invoked: w.recorder.now()}
-		_, err := admin.Handled(ctx, patient, topic, wire.HandledRequest{Hash: r.Hash, Note: "Telephoned about " + internalTopic + "."})
+		_, err := admin.Handled(ctx, patient, topic, wire.HandledRequest{Hash: r.Hash, Text: r.Text, Note: "Telephoned about " + internalTopic + "."})
 		call.Returned = w.recorder.now()
 		// The answer is read after the call is stored, so even a 503 may follow one.
 		if call.Outcome, _ = outcomeOf(err); call.Outcome != history.Refused {

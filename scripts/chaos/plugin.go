@@ -183,6 +183,7 @@ func wordsOf(text string) string {
 	text, _, _ = strings.Cut(text, "\n[Version ")
 	words := text[strings.LastIndex(text, "\n")+1:]
 	if strings.Contains(words, "has been withdrawn") {
+		words, _, _ = strings.Cut(words, "Instead, ")
 		_, words, _ = strings.Cut(words, "“")
 		words, _, _ = strings.Cut(words, "”")
 	}

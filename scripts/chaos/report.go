@@ -35,6 +35,9 @@ func report(out io.Writer, h *history.History, r history.Result) error {
 	fmt.Fprintf(table, "Replies\t%d (%d confirmed, %d not)\n", r.Replies, r.Confirmed, r.Unconfirmed)
 	fmt.Fprintf(table, "Retractions\t%d (%d warned of divergence, %d withheld the new words, %d were excused repeats)\n", r.Retractions, r.Doubts, r.Withheld, r.Repeats)
 	fmt.Fprintf(table, "Quotations from elsewhere\t%d of another device or an earlier home, %d of a call\n", r.Relayed, r.Called)
+	fmt.Fprintf(table, "Change sets stored\t%d (%d pairs of their topics compared in replies, %d replacements spoken)\n", r.Sets, r.Paired, r.Replacements)
+	fmt.Fprintf(table, "Answers from a stage\t%d\n", r.Staged)
+	fmt.Fprintf(table, "Announcements\t%d\n", r.Announcements)
 	fmt.Fprintf(table, "Answers of delivered\t%d\n", r.Delivered)
 	fmt.Fprintf(table, "Notifications\t%d\n", r.Notifications)
 	fmt.Fprintf(table, "Writes refused without a grant\t%d\n", r.Forbidden)
@@ -73,7 +76,7 @@ func excerpt(h *history.History, v history.Violation) string {
 	for _, r := range h.Revisions {
 		for _, a := range r.Attempts {
 			if r.Patient == v.Patient && r.Topic == v.Topic && a.Outcome != history.Unavailable {
-				add(a.Invoked, a.Returned, "write %d v%d after %d resolves %v %v: %s %s", r.ID, r.Version, r.Prev, r.Resolves, r.Words, a.Outcome, a.Code)
+				add(a.Invoked, a.Returned, "write %d v%d after %d resolves %v set %d %v stages %v: %s %s", r.ID, r.Version, r.Prev, r.Resolves, r.Set, r.Words, r.Stages, a.Outcome, a.Code)
 			}
 		}
 	}

@@ -139,6 +139,7 @@ func (w *world) round(number, spacing int) error {
 // show every change delivered to the subscribed hosts, audits every host, and waits for the alerts.
 func (w *world) checkpoint(number int) error {
 	point := history.Checkpoint{Healed: w.recorder.now()}
+	w.awaitStages()
 	orphans := history.Orphans(w.recorder.snapshot())
 	_ = rig.Until("delivery", func() bool { point.Outstanding = w.outstanding(false, orphans); return len(point.Outstanding) == 0 })
 	point.At = w.recorder.now()

@@ -51,6 +51,11 @@ type Result struct {
 	Notifications int
 	Audits        int // a host's whole knowledge held to a checkpoint
 	Forbidden     int // writes refused to an author without the grant
+	Sets          int // stored at the end
+	Paired        int // times that two topics of a set were compared in a reply
+	Replacements  int
+	Staged        int // answers that gave a stage's words
+	Announcements int
 	AlertsChecked int
 	Recalled      int // patients who needed an alert when faults were healed
 	Injected, Bit map[FaultKind]int
@@ -77,6 +82,10 @@ func (r Result) Gaps() []string {
 		{"unconfirmed replies", r.Unconfirmed, 1},
 		{"warnings of divergence", r.Doubts, 1},
 		{"forbidden writes", r.Forbidden, 1},
+		{"change sets", r.Sets, 1},
+		{"pairs of topics from one set", r.Paired, 1},
+		{"replacements", r.Replacements, 1},
+		{"answers from a stage", r.Staged, 1},
 		{"audits", r.Audits, 1},
 		{"patients who needed an alert", r.Recalled, 1},
 	} {
@@ -102,6 +111,7 @@ func newChecker(h *History) *checker {
 	c := &checker{History: h, topics: map[topicKey]*lineage{}, told: map[spoken]*telling{}, heirs: map[int]*listener{}}
 	c.Injected, c.Bit = map[FaultKind]int{}, map[FaultKind]int{}
 	c.checkWrites()
+	c.checkSets()
 	c.findHeads()
 	c.findTellings()
 	return c
@@ -146,6 +156,7 @@ func (c *checker) checkWrites() {
 		line := c.lineage(r.Patient, r.Topic)
 		var acknowledged, lost, possible bool
 		for _, a := range r.Attempts {
+			c.checkDropped(r, a)
 			if r.Forbidden && (a.Outcome == Acknowledged || a.Outcome == Refused && a.Code != "not_found") {
 				broke(NeedToKnow, a.Returned, "came from an author without the grant, and was answered %s %s", a.Outcome, a.Code)
 			} else if r.Forbidden && a.Outcome == Refused {
@@ -181,6 +192,7 @@ func (c *checker) checkWrites() {
 		}
 		if possible {
 			line.add(n)
+			line.addStages(n)
 		} else if n.kept {
 			broke(AcknowledgedIsStored, 0, "is stored, though its author was told that it was not")
 		}
@@ -202,7 +214,7 @@ func (c *checker) findHeads() {
 		for _, s := range point.Stored {
 			r := &c.Revisions[s.ID-1]
 			if key := (topicKey{r.Patient, r.Topic}); heads[key] == nil || r.Version > heads[key].Version {
-				heads[key] = r
+				heads[key] = r.at(point.At)
 			}
 		}
 		c.heads = append(c.heads, heads)
@@ -212,7 +224,7 @@ func (c *checker) findHeads() {
 func (c *checker) lineage(patient, topic string) *lineage {
 	key := topicKey{patient, topic}
 	if c.topics[key] == nil {
-		c.topics[key] = &lineage{byID: map[ID]*node{}, byWords: map[Words][]*node{}, byVersion: map[int][]*node{}}
+		c.topics[key] = &lineage{byID: map[ID][]*node{}, byWords: map[Words][]*node{}, byVersion: map[int][]*node{}}
 	}
 	return c.topics[key]
 }

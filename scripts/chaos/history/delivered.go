@@ -7,10 +7,10 @@ import (
 
 // checkDeliveries holds each moment at which a relay said delivered against what the patient had heard.
 func (c *checker) checkDeliveries() {
-	byHash := map[string]Words{}
+	byHash := map[string]Revision{}
 	for _, r := range c.Revisions {
 		for _, a := range r.Attempts {
-			byHash[a.Hash] = r.Words
+			byHash[a.Hash] = r
 		}
 	}
 	for _, line := range c.topics {
@@ -21,7 +21,11 @@ func (c *checker) checkDeliveries() {
 		}
 	}
 	for _, d := range c.Deliveries {
-		if words, known := byHash[d.Hash]; known {
+		if r, known := byHash[d.Hash]; known {
+			words := r.Words
+			if d.Stage > 0 {
+				words.Text = r.Stages[d.Stage-1].Text
+			}
 			c.Delivered++
 			if detail := c.contradiction(d, words); detail != "" {
 				detail = fmt.Sprintf("the relay says that %v is delivered, and %s", words, detail)

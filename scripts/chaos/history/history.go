@@ -63,7 +63,17 @@ type Revision struct {
 	Resolves  []ID `json:",omitempty"`
 	Internal  bool `json:",omitempty"` // its text holds its topic's name
 	Forbidden bool `json:",omitempty"` // its author was not granted the patient
-	Attempts  []Attempt
+	// Set is the first revision of its change set, all of which have the same attempts.
+	Set        ID      `json:",omitempty"`
+	Stages     []Stage `json:",omitempty"`
+	DropStages bool    `json:",omitempty"`
+	Attempts   []Attempt
+}
+
+// Stage is a later wording of a revision.
+type Stage struct {
+	From Time
+	Text string
 }
 
 // Outcome is what an author learned from sending a revision.
@@ -96,6 +106,7 @@ type Call struct {
 // Delivery is a request to which a relay answered that a revision was delivered.
 type Delivery struct {
 	Patient, Topic, Hash string
+	Stage                int `json:",omitempty"`
 	Invoked, Returned    Time
 }
 
@@ -167,7 +178,7 @@ type Event struct {
 	Owed     bool   `json:",omitempty"` // a notification's
 }
 
-// Correction is one retraction in a reply. The warning of a damaged ledger has no topic.
+// Correction is one retraction or announcement in a reply. The warning of a damaged ledger has no topic.
 type Correction struct{ Topic, Retraction string }
 
 // Answer is what a reply gave as the asked topic's instruction.

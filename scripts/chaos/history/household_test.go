@@ -83,7 +83,7 @@ func (s *story) telephone(text string) {
 // delivered has the relay say that its latest revision is.
 func (s *story) delivered() {
 	attempts := s.revision(s.chain[len(s.chain)-1]).Attempts
-	s.Deliveries = append(s.Deliveries, Delivery{"ada", topic, attempts[len(attempts)-1].Hash, s.tick(), s.tick()})
+	s.Deliveries = append(s.Deliveries, Delivery{"ada", topic, attempts[len(attempts)-1].Hash, 0, s.tick(), s.tick()})
 }
 
 func (s *story) warnOfDamage() *Event {

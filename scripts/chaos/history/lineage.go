@@ -9,15 +9,20 @@ import (
 
 const forever = Time(math.MaxInt64)
 
-// node is a revision that may have been stored.
+// node is a revision that may have been stored, or one of its stages.
 type node struct {
 	*Revision
+	stage         int
 	sent, settled Time    // when it may first and last have been stored
 	kept          bool    // it is in the final history
 	losses        []Fault // those that may have discarded it
 	prev          *node
 	children      []*node // those that replace or resolve it
+	// implies has, by topic, the least version that a device holding this must hold, because of a set.
+	implies map[string]int
 }
+
+func (n *node) compare(o *node) int { return cmp.Or(n.Version-o.Version, n.stage-o.stage) }
 
 // floor says that between two times the relay held this revision or a later one.
 type floor struct {
@@ -27,8 +32,9 @@ type floor struct {
 
 // lineage is one topic's revisions. Failovers and restores make it a tree.
 type lineage struct {
-	all                []*node
-	byID               map[ID]*node
+	all, staged        []*node
+	inSets             bool
+	byID               map[ID][]*node    // a revision, then its stages
 	byWords            map[Words][]*node // folded
 	byVersion          map[int][]*node
 	floors, lostFloors []floor
@@ -36,7 +42,7 @@ type lineage struct {
 }
 
 func (l *lineage) add(n *node) {
-	l.all, l.byID[n.ID] = append(l.all, n), n
+	l.all, l.byID[n.ID] = append(l.all, n), append(l.byID[n.ID], n)
 	l.byWords[n.folded()] = append(l.byWords[n.folded()], n)
 	l.byVersion[n.Version] = append(l.byVersion[n.Version], n)
 }
@@ -44,16 +50,24 @@ func (l *lineage) add(n *node) {
 // link runs once every node is added. It leaves each of floors as the highest so far.
 func (l *lineage) link() {
 	for _, n := range l.all {
-		n.prev = l.byID[n.Prev]
-		for _, id := range append([]ID{n.Prev}, n.Resolves...) {
-			if parent := l.byID[id]; parent != nil {
-				parent.children = append(parent.children, n)
-			}
+		// A revision follows all the stages before it, since a device out of touch can reach any.
+		parents := slices.Clone(l.byID[n.Prev])
+		if n.stage > 0 {
+			parents = slices.Clone(l.byID[n.ID][:n.stage])
+		}
+		if len(parents) > 0 {
+			n.prev = parents[len(parents)-1]
+		}
+		for _, id := range n.Resolves {
+			parents = append(parents, l.byID[id]...)
+		}
+		for _, parent := range parents {
+			parent.children = append(parent.children, n)
 		}
 	}
 	slices.SortFunc(l.floors, func(a, b floor) int { return cmp.Compare(a.from, b.from) })
 	for i := 1; i < len(l.floors); i++ {
-		if l.floors[i].Version < l.floors[i-1].Version {
+		if l.floors[i].compare(l.floors[i-1].node) < 0 {
 			l.floors[i].node = l.floors[i-1].node
 		}
 	}
@@ -61,7 +75,7 @@ func (l *lineage) link() {
 
 // follows reports whether n is ancestor, or continues its chain.
 func (n *node) follows(ancestor *node) bool {
-	for n != nil && n.Version > ancestor.Version {
+	for n != nil && n.compare(ancestor) > 0 {
 		n = n.prev
 	}
 	return n == ancestor
@@ -108,7 +122,7 @@ type position struct {
 func (l *lineage) reach(from []position, by Time) (reached []position) {
 	seen := map[position]bool{}
 	visit := func(p position) {
-		if p.left != nil && p.Version >= p.left.Version && !p.same(p.left.Words) {
+		if p.left != nil && p.compare(p.left) >= 0 && !p.same(p.left.Words) {
 			p.left = nil // it is past them all
 		}
 		if p.sent <= by && !seen[p] {

@@ -160,7 +160,8 @@ func (l *listener) guessServings() {
 		l.knowledge(e.Topic)
 	}
 	for _, k := range l.known {
-		if k.topic == e.Topic || len(k.may)+len(k.elsewhere) > 0 && e.wholePlan() {
+		// A topic of a set may be corrected, or given as a replacement, with any other.
+		if k.topic == e.Topic || k.inSets || e.wholePlan() && (len(k.may)+len(k.elsewhere) > 0 || k.stageStarted(e.Returned)) {
 			for _, n := range k.reach(k.at, e.Returned) {
 				k.may, k.ever[n.Words] = append(k.may, serving{Words: n.Words, event: l.index, of: l.telling(k)}), true
 			}
@@ -197,7 +198,14 @@ func (l *listener) checkNotification() {
 				held = append(held, serving{Words: w})
 			}
 		}
-		if len(held) == 0 || e.Topic != "" && e.Topic != k.topic {
+		if e.Topic != "" && e.Topic != k.topic {
+			continue
+		}
+		heardOut := func(s serving) bool { return s.of != nil && s.of.closed < e.Returned }
+		if k.stageStarted(e.Returned) && !slices.ContainsFunc(k.must, heardOut) { // an announcement is due
+			return
+		}
+		if len(held) == 0 {
 			continue
 		}
 		for _, n := range k.reach(k.at, e.Returned) {

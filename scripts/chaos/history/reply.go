@@ -17,7 +17,9 @@ func (l *listener) checkReply() {
 	l.checkForm()
 	l.checkSpoken()
 	corrected, quoted := map[string]bool{}, map[string][]Words{}
-	for _, c := range e.Corrections {
+	l.checkStages()
+	l.checkReplacements()
+	for _, c := range e.entries() {
 		if corrected[c.Topic] {
 			l.broke(Once, c.Topic, "one reply corrects the topic twice")
 		}
@@ -26,8 +28,11 @@ func (l *listener) checkReply() {
 			continue
 		}
 		r := parseRetraction(c.Retraction)
-		quoted[c.Topic] = r.words()
-		l.checkRetraction(l.knowledge(c.Topic), r)
+		if quoted[c.Topic] = r.words(); r.announces {
+			l.checkAnnouncement(l.knowledge(c.Topic), r)
+		} else {
+			l.checkRetraction(l.knowledge(c.Topic), r)
+		}
 	}
 	if a := e.Answer; a != nil {
 		k := l.knowledge(e.Topic)
@@ -39,6 +44,7 @@ func (l *listener) checkReply() {
 	}
 	if !l.refuses() {
 		l.checkFreshness(corrected)
+		l.checkTogether(corrected)
 	}
 	if e.Checkpoint > 0 {
 		l.Audits += count(e.Confirmed)
@@ -58,11 +64,16 @@ func (e *Event) doubts(topic string) bool {
 func (l *listener) checkForm() {
 	e := l.event
 	text, speech := e.Text, e.Speech
-	for _, c := range e.Corrections {
+	var last retraction
+	for i, c := range e.Corrections {
+		// The rest of a set goes without a stop of its own, and announcements come after all that is taken back.
+		r := parseRetraction(c.Retraction)
+		inPlace := r.announces || !last.announces && (r.stops || i > 0 && tooStale.MatchString(c.Retraction))
+		last = r
 		var inText, inSpeech bool
 		text, inText = strings.CutPrefix(strings.TrimSpace(text), c.Retraction)
 		speech, inSpeech = strings.CutPrefix(strings.TrimSpace(speech), c.Retraction)
-		if !inText || !inSpeech || !strings.HasPrefix(c.Retraction, "Wait — ") {
+		if !inText || !inSpeech || !inPlace {
 			l.broke(StopFirstVerbatim, c.Topic, "the reply does not open with the stop")
 		}
 	}

@@ -113,8 +113,9 @@ func (c *checker) findReplies(h *Host) {
 		if !e.Unanswered && !c.diskFull(h, e) && reply.dropped == forever {
 			reply.stored = c.uploaded(h, e.Returned)
 		}
+		entries := e.entries()
 		for key, line := range c.topics {
-			if t := reply; key.patient == h.Patient && t.read(e, key.topic, line, synced) {
+			if t := reply; key.patient == h.Patient && t.read(e, entries, key.topic, line, synced) {
 				line.tellings, c.told[spoken{h, i, key.topic}] = append(line.tellings, &t), &t
 			}
 		}
@@ -136,10 +137,10 @@ func (e *Event) confirms() bool { return e.Kind == Tool && e.Confirmed }
 
 // read fills in what a reply said of a topic, and reports whether that makes it a
 // telling. The device was up to date at synced.
-func (t *telling) read(e *Event, topic string, line *lineage, synced Time) bool {
+func (t *telling) read(e *Event, entries []Correction, topic string, line *lineage, synced Time) bool {
 	var r retraction
-	if i := slices.IndexFunc(e.Corrections, func(c Correction) bool { return c.Topic == topic }); i >= 0 {
-		r = parseRetraction(e.Corrections[i].Retraction)
+	if i := slices.IndexFunc(entries, func(c Correction) bool { return c.Topic == topic }); i >= 0 {
+		r = parseRetraction(entries[i].Retraction)
 	}
 	t.quoted, t.doubted = r.words(), r.doubt || e.doubts(topic)
 	switch {
@@ -147,7 +148,7 @@ func (t *telling) read(e *Event, topic string, line *lineage, synced Time) bool 
 		t.words, t.heard = []Words{*r.now}, true
 	case e.Answer != nil && e.Topic == topic:
 		t.words, t.heard = []Words{e.Answer.Words}, true
-	case r.doubt && !r.withheld, e.Unanswered && (e.Topic == topic || e.wholePlan()):
+	case r.doubt && !r.withheld, e.Unanswered && (e.Topic == topic || e.wholePlan() || line.inSets):
 		// The ledger has the device's own words, though none were spoken.
 		t.stored = never
 		for _, n := range line.all {
