@@ -133,3 +133,11 @@ func TestAReplacementMustBeSpokenAndInForce(t *testing.T) {
 	r.Append(r.withdrawing("apixaban", ""))
 	must(t, errOf(r.post(r.Author, swap))) // a retry gets its first answer
 }
+
+func TestAStagesWordsAreCheckedAsTheFirstAre(t *testing.T) {
+	r := start(t)
+	claims := withStages(r.Next("insulin", fourTablets), stageIn(time.Hour, "Take 10U at night."))
+	refusedWith(t, errOf(r.post(r.Author, claims)), wire.CodeWording, "text")
+	claims.AcceptWording = true
+	must(t, errOf(r.post(r.Author, claims)))
+}

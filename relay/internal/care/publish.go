@@ -13,10 +13,7 @@ import (
 	"github.com/unsay/unsay/shared/wire"
 )
 
-// maxRevisionBytes bounds a new JWS. Readers have no limit: the first release stored larger ones.
-const maxRevisionBytes = 32 << 10
-
-// ErrTooLarge means that a revision's JWS is over 32 KiB.
+// ErrTooLarge means that a revision's JWS is over 32 KiB. Readers have no limit: the first release stored larger ones.
 var ErrTooLarge = errors.New("the revision is too large")
 
 // SkewError means that a revision was not signed just now, by the relay's clock.
@@ -48,7 +45,7 @@ func (s *Service) Publish(ctx context.Context, author store.Member, writes []sto
 		}
 	}
 	for i, w := range writes {
-		if writes[i].Objection = ErrTooLarge; len(w.JWS) <= maxRevisionBytes {
+		if writes[i].Objection = ErrTooLarge; len(w.JWS) <= draft.MaxRevisionBytes {
 			writes[i].Objection = cmp.Or(objection(w.Claims, findings[i]), tooOldAmong(devices, w.Signed))
 		}
 	}
@@ -109,9 +106,7 @@ func (s *Service) addTopicsAfter(ctx context.Context, base *draft.Base, writes [
 	}
 	for _, w := range writes {
 		base.Others = slices.DeleteFunc(base.Others, func(topic string) bool { return topic == w.Topic })
-		if w.StateAt(base.Now) == record.Active {
-			base.Others, base.Titles[w.Topic], base.Also[w.Topic] = append(base.Others, w.Topic), w.Title, w.Also
-		}
+		base.Add(w.Claims)
 	}
 	return nil
 }
