@@ -86,8 +86,11 @@ type Finding struct {
 	Line  int    `json:"line,omitempty" doc:"The row of a plan table that it is in."`
 }
 
-// CodeBlank marks the RowFault of a blank that must be filled.
-const CodeBlank Code = "blank"
+// The codes that only a RowFault has.
+const (
+	CodeBlank   Code = "blank"    // it must be filled in
+	CodeNoStart Code = "no_start" // a day number needs a start date
+)
 
 // Divergence is a revision that a device holds and the relay's history does not lead on from.
 type Divergence struct {

@@ -42,6 +42,7 @@ var adviceOnFault = map[wire.Code]string{
 	wire.CodeWording:     "Add --accept-wording if words must be said as written.",
 	wire.CodeBlank:       "Fill in every blank: in the table, or with apply --fill 'BLANK=WORDS'.",
 	wire.CodeDropsStages: "Add --drop-stages if the stages are meant to go.",
+	wire.CodeNoStart:     "Give day 0 with --start DATE.",
 	wire.CodeDiverged:    "Publish a diverged topic with unsayctl publish --resolve.",
 }
 

@@ -50,6 +50,8 @@ func (a *app) await(relay *client.Client, claims record.Claims, mine wire.Publis
 		case d.Hash != mine.Hash && d.ChangedAt.After(mine.WrittenAt):
 			// A later re-confirmation leaves ChangedAt alone, and is followed in its place.
 			verdict, seen = fail(exitNotDelivered, "%s changed it again (version %d) before it was seen delivered; check unsayctl history", d.Author, d.Version), nil
+		case d.Stage > 0:
+			verdict, seen = fail(exitNotDelivered, "its next stage started before these words were seen delivered; check unsayctl receipts"), nil
 		case d.Status == wire.StatusNoDevice, d.Status == wire.StatusDiverged:
 			verdict, seen = fail(exitNotDelivered, "not delivered: %s", meaning), &d
 		case d.Status == wire.StatusDelivered && d.Tell != record.TellNow:

@@ -48,6 +48,9 @@ func (s *Service) PreviewSet(ctx context.Context, author store.Member, patient w
 	}
 	slices.SortStableFunc(out.Faults, func(a, b wire.RowFault) int { return cmp.Compare(a.Line, b.Line) })
 	out.Listeners, err = s.addSpeech(ctx, p, previews...)
+	for i, l := range out.Listeners {
+		out.Listeners[i].Speech = l.Retraction
+	}
 	return out, err
 }
 

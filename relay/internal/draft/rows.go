@@ -136,7 +136,9 @@ func (e *entry) readTimeline(dates dates) {
 	for i, row := range e.rows {
 		read := func(column, cell string, parse func(string, *time.Location) (time.Time, error)) (string, time.Time) {
 			typed, t, err := dates.read(cell, parse)
-			if err != nil {
+			if errors.Is(err, errNoStart) {
+				e.fault(i, column, wire.CodeNoStart, "%s %v", column, err)
+			} else if err != nil {
 				e.fault(i, column, "", "%s %v", column, err)
 			}
 			return typed, t

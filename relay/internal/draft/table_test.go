@@ -111,7 +111,7 @@ func TestEveryFaultIsListedAtOnceByRowAndColumn(t *testing.T) {
 		{Topic: "j", Text: "Rest."},
 		{Topic: "j", Text: "…", From: "2 Jan 2027"},
 	}, "1 until", "1 text wording", "2 topic", "3 text", "4 version", "4 audience", "4 tell", "4 action", "5 from", "6 until", "7 from", "7 text blank",
-		"8 review", "9 topic", "10 patient", "13 tell", "13 from", "15 text")
+		"8 review no_start", "9 topic", "10 patient", "13 tell", "13 from", "15 text")
 	if !strings.Contains(faults[0].Detail, "3 April 2026 or 4 March 2026") {
 		t.Error(faults[0].Detail)
 	}
