@@ -70,7 +70,9 @@ func (p patientArg) plan(a *app) (wire.Plan, error) {
 
 // claims prints a revision that is about to be signed, or has just been.
 func (p printer) claims(c record.Claims, zone *time.Location) {
-	p.revision(wire.Describe(record.Revision{Signed: record.Signed{Claims: c}}, time.Unix(c.IssuedAt, 0)), zone)
+	r := wire.Describe(record.Revision{Signed: record.Signed{Claims: c}}, time.Unix(c.IssuedAt, 0))
+	r.Overridden = false // the findings are printed beside it
+	p.revision(r, zone)
 }
 
 // stages prints what follows the words in force.
@@ -101,6 +103,9 @@ func (p printer) revision(r wire.Revision, zone *time.Location) {
 	p.words(r)
 	if r.Audience == record.Assistant {
 		p.line("  INTERNAL: for the assistant, never spoken")
+	}
+	if r.Reconfirms {
+		p.line("  Re-confirmed: the words are those of the version before")
 	}
 	if r.Overridden {
 		p.line("  OVERRIDE: the author kept wording that the checks block")

@@ -127,14 +127,7 @@ func byline(r wire.Revision, zone *time.Location) string {
 	if r.Unreadable {
 		return fmt.Sprintf("version %d", r.Version)
 	}
-	author, note := r.Author, ""
-	if r.AuthorName != "" {
-		author = fmt.Sprintf("%s (%s)", r.AuthorName, r.Author)
-	}
-	if r.Reconfirms {
-		note = " (re-confirmed: the same words)"
-	}
-	return fmt.Sprintf("version %d by %s, %s%s", r.Version, author, when(r.WrittenAt, zone), note)
+	return fmt.Sprintf("version %d by %s, %s", r.Version, labelled(r.Author, r.AuthorName), when(r.WrittenAt, zone))
 }
 
 // when always names the zone: the reader may be in another than the patient.
