@@ -17,10 +17,10 @@ func TestATablesSwapIsHeardAsItsDryRunSaid(t *testing.T) {
 	ada := commonPatient(t)
 	ada.Publish("warfarin", "Take one warfarin tablet each evening.")
 	ctl, host := ctlAuthor(t, ada, nil), rigtest.StartHost(t, rig.HostConfig{Home: ada.Enrol(nil)})
-	host.Report(host.Ask("warfarin").PlaybackID, "finished")
+	host.Ask("warfarin")
 	rigtest.Until(t, "the relay to learn what was told", func() bool {
 		all, err := ada.Clinic.Admin.Receipts(t.Context(), ada.ID)
-		return err == nil && all[0].Evidence == wire.EvidencePlayed
+		return err == nil && all[0].Status == wire.StatusDelivered
 	})
 	table := filepath.Join(t.TempDir(), "swap.csv")
 	rigtest.Check(t, os.WriteFile(table, []byte("Topic,Text,Action,Replaced by\nApixaban,Take one apixaban tablet twice a day.,,\nWarfarin,,withdraw,Apixaban\n"), 0o600))

@@ -29,7 +29,7 @@ func TestEveryExampleIsMarkedAndAppliesWithNoFinding(t *testing.T) {
 	for _, listed := range all {
 		p, err := r.as(r.Author).Protocol(t.Context(), listed.Name)
 		must(t, err)
-		got, err := r.as(r.Author).PreviewSet(t.Context(), storetest.Patient, wire.SetDraft{Rows: p.Rows, Protocol: true, Start: time.Now().Format(time.DateOnly)})
+		got, err := r.as(r.Author).PreviewSet(t.Context(), storetest.Patient, wire.SetDraft{Rows: p.Rows, Protocol: true, Start: time.Now().UTC().Format(time.DateOnly)})
 		if err != nil || !p.Example || !strings.Contains(p.Title, "not clinical advice") || len(got.Faults) > 0 || len(got.Changes) != p.Topics || p.Topics < 4 {
 			t.Errorf("%s: %+v, %v", p.Name, got.Faults, err)
 		}

@@ -60,6 +60,12 @@ func Table(table wire.SetDraft, plan Plan) (changes []Change, faults []wire.RowF
 			writes = append(writes, e)
 		}
 	}
+	if today := plan.Now.In(plan.Zone).Format(time.DateOnly); len(writes) > 0 && dates.start.Format(time.DateOnly) > today {
+		writes[0].Findings = append(writes[0].Findings, wire.Finding{
+			Rule: "starts_later", Level: warn, Words: dates.start.Format(dayLayout),
+			Risk: "Day 0 is still to come, but each topic's first row applies from now.", Fix: "If the patient must not follow them yet, apply the table on the day.",
+		})
+	}
 	if len(writes) > wire.MaxSetRevisions {
 		faults = append(faults, tooMany(len(writes)))
 	} else {

@@ -126,6 +126,14 @@ func TestALateStartFoldsThePastStages(t *testing.T) {
 	}
 }
 
+func TestAStartStillToComeIsPointedOut(t *testing.T) {
+	for start, want := range map[string]bool{"1 Sep 2026": false, "2 Sep 2026": true} {
+		if c := newWard(t).apply(wire.SetDraft{Rows: taper, Start: start})["steroid"]; warned(c, "starts_later") != want {
+			t.Errorf("%s: %+v", start, c.Findings)
+		}
+	}
+}
+
 func TestATableAppliedAgainWritesNothingOnAnyDay(t *testing.T) {
 	w := newWard(t)
 	rows := append([]row{{Topic: "Diet", Text: "Eat well.", Version: "0", Tell: "now"}}, taper...)
