@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"time"
@@ -11,17 +12,27 @@ import (
 )
 
 type patientDischargeCmd struct {
-	ID typedID `arg:"" help:"The patient's id."`
+	ID  typedID `arg:"" help:"The patient's id."`
+	Yes bool    `env:"UNSAY_DISCHARGE_YES" help:"Do not ask when a stage or an end date is still to come. Only a terminal is asked."`
 }
 
 func (c *patientDischargeCmd) Run(a *app) error {
 	var plan wire.Plan
 	patient, err := ask(a, admins, func(relay *client.Client) (wire.Patient, error) {
-		patient, err := relay.Discharge(a.ctx, string(c.ID))
-		if err == nil || client.HasCode(err, wire.CodeStillOwed) {
-			plan, _ = relay.Plan(a.ctx, string(c.ID)) // it only adds to what is said
+		var err error
+		if plan, err = relay.Plan(a.ctx, string(c.ID)); err != nil {
+			return wire.Patient{}, err
 		}
-		return patient, err
+		if coming := stillToCome(plan); len(coming) > 0 {
+			a.log.line("Warning: once they are discharged, nothing will tell them of these. Make sure that they have them on paper.")
+			for _, line := range coming {
+				a.log.line("  %s", line)
+			}
+			if !c.Yes && !a.confirmed(string(c.ID)) {
+				return wire.Patient{}, errors.New("that is not the patient's id, so they were not discharged")
+			}
+		}
+		return relay.Discharge(a.ctx, string(c.ID))
 	})
 	if p, ok := errors.AsType[*wire.Problem](err); ok && len(p.Owed) > 0 {
 		var owed strings.Builder
@@ -32,14 +43,26 @@ func (c *patientDischargeCmd) Run(a *app) error {
 	} else if err != nil {
 		return err
 	}
-	for _, r := range plan.Topics {
-		if r.Audience == record.User && r.State == record.Active && (r.Stage < len(r.Stages) || !r.EndsAt.IsZero()) {
-			a.log.line("Warning: %s has a later stage or an end date, and no device will tell them of it. Make sure that they have it on paper.", r.Topic)
-		}
-	}
 	return a.report(patient, func(out printer) {
 		out.line("Discharged %s. Their devices are revoked, and their history is kept.", identify(patient))
 	})
+}
+
+// stillToCome lists the stages and end dates that a device would have told the patient of.
+func stillToCome(plan wire.Plan) (lines []string) {
+	zone := zoneOf(plan.Patient.Timezone)
+	for _, r := range plan.Topics {
+		if r.Audience != record.User || r.State != record.Active {
+			continue
+		}
+		for _, stage := range r.Stages[min(r.Stage, len(r.Stages)):] {
+			lines = append(lines, cmp.Or(r.Title, r.Topic)+" changes on "+when(stage.From, zone))
+		}
+		if !r.EndsAt.IsZero() {
+			lines = append(lines, cmp.Or(r.Title, r.Topic)+" ends on "+when(r.EndsAt, zone))
+		}
+	}
+	return lines
 }
 
 type patientReadmitCmd struct {

@@ -46,7 +46,7 @@ func TestEveryRouteNeedsATokenAndForbiddenLooksLikeMissing(t *testing.T) {
 		}
 		for _, stranger := range strangers {
 			body := "{}"
-			if strings.HasSuffix(route, "/preview") {
+			if strings.HasSuffix(route, "{id}/preview") {
 				body = `{"topic":"weight","text":"Run."}`
 			} else if strings.HasSuffix(route, "/callbacks/handled") {
 				body = `{"id":"a"}`
