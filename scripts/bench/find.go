@@ -53,7 +53,7 @@ func (b *bench) findOn(s *relaySystem, size int) error {
 	if err := (&caseload{relaySystem: s}).settle(); err != nil {
 		return err
 	}
-	var searches, quiet, beside sample
+	var searches, cpu, quiet, beside sample
 	for range b.Rounds {
 		before, err := h.timeRetractionsFor(min(shareRefill, b.Idle/4), s.url())
 		if err != nil {
@@ -64,9 +64,9 @@ func (b *bench) findOn(s *relaySystem, size int) error {
 		var searcher errgroup.Group
 		searcher.Go(func() error {
 			defer done()
-			began := time.Now()
+			began, used := time.Now(), cpuTime(s.process())
 			err := searchAll(author, size)
-			searches = append(searches, time.Since(began).Seconds())
+			searches, cpu = append(searches, time.Since(began).Seconds()), append(cpu, ms(cpuTime(s.process())-used)/float64(size))
 			return err
 		})
 		for first := true; err == nil && (first || searching.Err() == nil); first = false {
@@ -79,6 +79,7 @@ func (b *bench) findOn(s *relaySystem, size int) error {
 		}
 	}
 	b.add(row{Key: key, Measure: fmt.Sprintf("Find: %d patients of %d instructions, median, %s", size, planTopics, where), Unit: "s", Unsay: searches.at(50)}, atMost(3))
+	b.add(row{Key: key + "_cpu", Measure: "Find: relay CPU for each patient, " + where, Unit: "ms", Unsay: cpu.at(50)}, target{})
 	b.add(row{Key: key + "_quiet", Measure: "Find: a bystander's retraction, p95, quiet, " + where, Unit: "ms", Unsay: quiet.at(95)}, target{})
 	b.add(row{Key: key + "_bystander", Measure: "Find: a bystander's retraction, p95, beside a search, " + where, Unit: "x", Unsay: beside.at(95) / quiet.at(95)}, atMost(1.5))
 	return nil

@@ -12,7 +12,7 @@ func TestImportNeedsNoRelayAndPrintsOnlyASoundTable(t *testing.T) {
 	if got.code != 0 || got.out != "topic,text,action\nExamplol,\"Examplol: Take one,[U+001B][2J daily.\",\n" || !strings.Contains(got.log, "reasonCode (Gout)") {
 		t.Errorf("%+v", got)
 	}
-	got = ctl(t, home(t.TempDir()), "topic,text,untill\nLeg,Rest.,day 3\nArm,#REF!,\n", "import", "-")
+	got = ctl(t, home(t.TempDir()), "topic,text,unttil\nLeg,Rest.,day 3\nArm,#REF!,\n", "import", "-")
 	if got.code != exitFailed || got.out != "" || !strings.Contains(got.log, "Row 1, column until: ") || !strings.Contains(got.log, "Row 3, column text: ") {
 		t.Errorf("%+v", got)
 	}

@@ -70,13 +70,14 @@ func TestFindSearchesCurrentAndScheduledWordsAndNames(t *testing.T) {
 }
 
 func TestFindReportsAPatientWhoCannotBeRead(t *testing.T) {
-	for _, key := range []string{"revisions", "heads", "state"} {
-		t.Run(key, func(t *testing.T) {
+	for _, damage := range []string{"revisions lost", "heads lost", "heads overwritten", "state overwritten"} {
+		key, how, _ := strings.Cut(damage, " ")
+		t.Run(damage, func(t *testing.T) {
 			r := start(t)
 			r.Publish("dose", "Take warfarin.")
 			key := "unsay:{" + r.Store.Key(storetest.Patient) + "}:" + key
 			r.Do("DEL", key)
-			if !strings.HasSuffix(key, "revisions") {
+			if how == "overwritten" {
 				r.Do("SET", key, "rot")
 			}
 			for _, who := range []storetest.Person{r.Admin, r.Author} {

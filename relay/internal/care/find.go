@@ -10,8 +10,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/unsay/unsay/relay/internal/draft"
 	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/shared/record"
@@ -20,7 +18,7 @@ import (
 
 const (
 	// searchedAtOnce is few, so that a correction never queues behind many reads.
-	searchedAtOnce = 4
+	searchedAtOnce = 10
 	// maxFoundBytes of matching revisions end a page early.
 	maxFoundBytes = 2 << 20
 	recalledFor   = 7 * 24 * time.Hour
@@ -42,7 +40,7 @@ type findings struct {
 }
 
 // Find searches a page of the reader's patients. Words are sealed, so there is no index: it
-// reads every plan.
+// reads every plan, on one core.
 func (s *Service) Find(ctx context.Context, reader store.Member, in wire.Search) (wire.Found, error) {
 	if utf8.RuneCountInString(in.Text) > wire.MaxFindText {
 		return wire.Found{}, &record.FieldError{Field: "text", Reason: fmt.Sprintf("is over %d characters; search for a word or two", wire.MaxFindText)}
@@ -69,24 +67,21 @@ func (s *Service) Find(ctx context.Context, reader store.Member, in wire.Search)
 
 	found, bytes := wire.Found{Matches: []wire.Match{}, Unreadable: []wire.Patient{}, Searched: int(searched)}, 0
 	for some := range slices.Chunk(glances, searchedAtOnce) {
-		all := make([]findings, len(some))
-		var group errgroup.Group
-		for i, g := range some {
-			group.Go(func() (err error) {
-				all[i], err = s.searchPatient(ctx, g, q)
-				return err
-			})
-		}
-		if err := group.Wait(); err != nil {
+		worth, err := s.Store.Skim(ctx, some, q.wants)
+		if err != nil {
 			return wire.Found{}, err
 		}
-		for i, f := range all {
+		for i, g := range some {
+			f, err := s.searchPatient(ctx, g, q, worth[i])
+			if err != nil {
+				return wire.Found{}, err
+			}
 			found.Searched, found.Inactive, found.Matches = found.Searched+1, found.Inactive+f.inactive, append(found.Matches, f.matches...)
 			if f.unreadable {
 				found.Unreadable = append(found.Unreadable, f.patient)
 			}
 			if bytes += f.bytes; bytes > maxFoundBytes {
-				return s.endPage(ctx, reader, found, some[i].Key)
+				return s.endPage(ctx, reader, found, g.Key)
 			}
 		}
 	}
@@ -103,12 +98,15 @@ func (s *Service) endPage(ctx context.Context, reader store.Member, found wire.F
 	return found, err
 }
 
-func (s *Service) searchPatient(ctx context.Context, g store.Glance, q search) (f findings, err error) {
+func (s *Service) searchPatient(ctx context.Context, g store.Glance, q search, worth bool) (f findings, err error) {
 	if g.Hidden { // listed as the reader's, but nothing proves it
 		return findings{unreadable: true}, nil
 	}
 	if f.patient, err = s.Store.Details(ctx, g); err != nil || f.patient.ID == "" {
 		return findings{unreadable: true}, err
+	}
+	if f.unreadable = f.patient.Name == ""; !worth {
+		return f, nil
 	}
 	plan, err := s.Store.Plan(ctx, f.patient.ID)
 	if store.IsDamage(err) {
@@ -116,7 +114,6 @@ func (s *Service) searchPatient(ctx context.Context, g store.Glance, q search) (
 	} else if err != nil {
 		return f, err
 	}
-	f.unreadable = f.patient.Name == ""
 	for _, head := range plan.Heads {
 		if head.Unreadable {
 			f.unreadable = true
@@ -145,6 +142,12 @@ func (s *Service) searchPatient(ctx context.Context, g store.Glance, q search) (
 		f.matches, f.bytes = append(f.matches, m), f.bytes+len(head.Raw)
 	}
 	return f, nil
+}
+
+// wants reports whether a current revision matches, or may have been recalled.
+func (q search) wants(r record.Revision) bool {
+	in, _ := q.match(r.At(q.now))
+	return in != "" || q.Recalled && r.Version > 1 && q.now.Sub(r.WrittenAt) <= recalledFor
 }
 
 // match returns where claims have the query, as Match.In, and that wording.

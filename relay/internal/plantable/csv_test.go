@@ -96,8 +96,8 @@ func TestAnInstructionIsNeverCutAtASeparator(t *testing.T) {
 }
 
 func TestEveryFaultIsListedWithItsRowAndColumn(t *testing.T) {
-	wantLines(t, faults(readText("topic,text,untill,Start date,Text,review\nA,#NAME?,day 3,day 1,x,\nB,Rest.,,,,####\ntext,topic\nC,\"Rest.,,,,\nD,\"Walk.\",,,,\n")),
-		"1 until: Column C…untill", "1 from: Column D…Start date", "1 text: Columns B and E", "2 text: …#NAME?", "3 review: …####", "4 : …second header", "5 text: A quotation mark")
+	wantLines(t, faults(readText("topic,text,unttil,Start date,Text,review\nA,#NAME?,day 3,day 1,x,\nB,Rest.,,,,####\ntext,topic\nC,\"Rest.,,,,\nD,\"Walk.\",,,,\n")),
+		"1 until: Column C…unttil", "1 from: Column D…Start date", "1 text: Columns B and E", "2 text: …#NAME?", "3 review: …####", "4 : …second header", "5 text: A quotation mark")
 	for _, heading := range []string{"utnil", "Unti", "Until (last day)", "End", "stop_date"} {
 		wantLines(t, faults(readText("topic,text,"+heading+"\nA,Rest.,day 3")), "1 until: ")
 	}

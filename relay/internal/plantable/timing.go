@@ -255,7 +255,7 @@ func together(parts []part, at time.Time) (words []string) {
 	for i, p := range parts {
 		if i > 0 {
 			before := parts[i-1]
-			steps := before.sequence != p.sequence && !(before.recurs && p.recurs)
+			steps := before.sequence != p.sequence && (!before.recurs || !p.recurs)
 			if staggered := before.start.given() && p.start.given() && !before.start.at.Equal(p.start.at); staggered && (steps || p.sequence == "") {
 				words = append(words, blank("the source's dates overlap here; keep one dosage, or say that both apply"))
 			} else if steps && before.sequence != "" {
