@@ -60,7 +60,7 @@ export function tally(cases) {
   const oldest = spoken.reduce((least, { checkedAt = least }) => Math.min(least, checkedAt), now());
   return [
     h("div", { role: "status", "data-key": "count" },
-      whileFresh(h("p", { class: "told" }, `Told ${told} of ${patients.length}`), h("p", { class: "told", "data-key": "unknown" }, "Who has been told is not known now")),
+      whileFresh(h("p", { class: "told" }, `Told ${told} of ${patients.length}`), h("p", { class: "told", "data-key": "unknown" }, "Not known now")),
       open > 0 && h("p", { "data-key": "open" }, h("strong", {}, `${count(open, "patient")} not done`), `: still with these words, and listed below.`)),
     ...whileFresh(h("ul", { class: "remarks", "data-key": "grounds" }, Object.entries(GROUNDS).reverse().map(([name, meaning]) => {
       const n = patients.filter((it) => it.ground === name).length;

@@ -78,7 +78,7 @@ function results(recall, session, signal) {
   const watch = h("section", { class: "card stack tally" }, watchTitle, told);
   const open = h("section", { class: "stack", "data-key": "open" }, h("h2", {}, "Not done"), author && form, openList,
     author && h("div", { class: "card stack sign" }, trouble, ticks, waiting, actions(submit)));
-  const done = h("section", { class: "stack", "data-key": "done" }, h("h2", {}, "Done in the last week"), doneList);
+  const done = h("section", { class: "stack", "data-key": "done" }, h("h2", {}, "Done"), doneList);
 
   /** @type {Map<Case, {element: HTMLElement, box: HTMLInputElement, body: HTMLElement, done: boolean}>} */
   const rows = new Map();
@@ -225,7 +225,7 @@ export async function findPage({ session, signal }) {
     h("div", { class: "inline" },
       field("Words to find", words, "Such as a drug’s name. It searches your patients’ present and scheduled words, and their instructions’ names."),
       actions(h("button", { class: "primary" }, "Search"))),
-    hint("To finish a recall that was cut short, search for the same words again: it shows who is done and who is not."), busy);
+    hint("To finish a recall that was cut short, search for the same words again within a week: it shows who is done and who is not."), busy);
   const body = h("div", { class: "stack" });
   let showing = new AbortController();
 
