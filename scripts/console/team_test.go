@@ -117,6 +117,9 @@ func TestTwoOfOneLabelDifferAndOneCoversForTheOther(t *testing.T) {
 	b.click("Grant these patients")
 	b.see("Author · 1 patient")
 	rigtest.Must(cover.Plan(t.Context(), "ben"))(t)
+	b.click("Remove them from Ben Sample")
+	b.click("Remove them")
+	b.see("Author · 0 patients")
 
 	b.visit("patients/" + patientID + "/people")
 	b.click("Grant to an author")

@@ -99,8 +99,6 @@ export function patientName(patient) {
   return patient.name ? `${patient.name}, ${born(patient)}, ID ${patient.id}` : `Patient ${patient.id}`;
 }
 
-export const nameAndBirth = patientName;
-
 /** Who they are, then what the patient hears: "Priya Shah (Your physio)". @param {{label: string, name?: string}} member */
 export function memberName({ label, name }) {
   return name && name !== label ? `${name} (${label})` : label;

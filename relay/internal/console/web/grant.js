@@ -37,7 +37,7 @@ export function askCover(client, member, done) {
     title: `Let ${memberName(member)} cover for a colleague`,
     body: [
       field("Colleague", like, "They get every patient that this colleague has now, and keep their own."),
-      hint("It does not end by itself. When the cover is over, remove them from each patient."),
+      hint("It does not end by itself. When the cover is over, remove those patients on this page."),
     ],
     verb: "Grant these patients", done,
     act: () => client.post("members", { member: member.id, action: "grant", like: like.value }),

@@ -11,9 +11,7 @@ import { badge, button, hint } from "./widgets.js";
 
 /** @import { Child } from "./dom.js" */
 /** @typedef {Wire.Member | Wire.OpenInvite} Person */
-
-/** Of one author's. */
-const MOST_PATIENTS = 3;
+/** @typedef {{title: string, person: Person}} Entry */
 
 /** @param {Person} a @param {Person} b */
 export function byMember(a, b) {
@@ -55,11 +53,8 @@ export class Roster {
   /** @param {Person} person */
   #whose(person) {
     const patients = this.patient ? [] : this.patientsOf(person);
-    return [
-      ...patients.slice(0, MOST_PATIENTS).map((patient) =>
-        h("p", { "data-patient": patient.id }, h("a", { href: href("patients", patient.id, "people") }, patientName(patient)))),
-      patients.length > MOST_PATIENTS && h("p", {}, `and ${count(patients.length - MOST_PATIENTS, "other patient")}`),
-    ];
+    if (patients.length > 1) return h("p", {}, count(patients.length, "patient"));
+    return patients.map((patient) => h("p", { "data-patient": patient.id }, h("a", { href: href("patients", patient.id, "people") }, patientName(patient))));
   }
 
   /** @param {Wire.OpenInvite} invite @param {() => unknown} done */
@@ -99,7 +94,7 @@ export class Roster {
    * What a listing needs to show people under headings.
    * @param {(show: string) => Promise<Record<string, Person[]>>} read By heading, in order.
    * @param {(person: Person) => Child} [note]
-   * @returns {import("./finder.js").List<{title: string, person: Person}>}
+   * @returns {import("./finder.js").List<Entry>}
    */
   list(read, note) {
     return {

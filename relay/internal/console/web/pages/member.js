@@ -1,14 +1,17 @@
 // One member: their name and patients, and what they brought in that would outlast them.
 import { ask } from "../dialog.js";
 import { h } from "../dom.js";
-import { listing } from "../finder.js";
-import { count, day, memberName, topicName } from "../format.js";
-import { askCover } from "../grant.js";
+import { listing, patientLink } from "../finder.js";
+import { byName, count, day, memberName, patientName, topicName } from "../format.js";
+import { askCover, askRemove } from "../grant.js";
 import { askInvite } from "../invite.js";
-import { redraw } from "../navigation.js";
+import { href, redraw } from "../navigation.js";
 import { askRevoke, leftWorking } from "../revoke.js";
-import { Roster } from "../roster.js";
+import { group, Roster } from "../roster.js";
+import { findable } from "../search.js";
 import { actions, badge, button, field, heading, hint, input, notice } from "../widgets.js";
+
+/** @import { Entry } from "../roster.js" */
 
 /** Each read looks through every member. */
 const REFRESH_MS = 120_000;
@@ -35,7 +38,20 @@ export async function memberPage({ session, signal, params }) {
     review = await client.review(params.member);
     return { "Unused invites that may be theirs": review.spares, "They also publish as": review.own, "Colleagues whom they invited": review.staff, "Devices that they invited": review.devices };
   }, ({ id }) => review?.likelyOwn?.includes(id) && badge("warn", "Probably their own browser"));
-  const { element } = await listing(signal, { ...list, intervalMs: REFRESH_MS });
+  /** What they brought in, then the patients that they may publish for. @type {import("../finder.js").List<Entry | Wire.Patient>} */
+  const withPatients = {
+    ...list,
+    intervalMs: REFRESH_MS,
+    read: async (show) => [...await list.read(show), ...(review?.member.role === "author" && !review.member.revokedAt ? roster.patientsOf(review.member).sort(byName) : [])],
+    names: (item) => ("person" in item ? list.names(item) : [findable(item)]),
+    async draw(items, view) {
+      const rows = items.flatMap((item) => ("person" in item ? [] : h("li", { "data-key": item.id },
+        patientLink(item, href("patients", item.id, "people")),
+        button("Remove", () => review && askRemove(client, review.member, item, redraw), { about: `them from ${patientName(item)}` }))));
+      return [...await list.draw(items.filter((item) => "person" in item), view), rows.length > 0 && group("Their patients", rows)];
+    },
+  };
+  const { element } = await listing(signal, withPatients);
   if (!review) return element;
   const { member } = review;
   const { role, revokedAt } = member;
@@ -52,5 +68,5 @@ export async function memberPage({ session, signal, params }) {
       staff && role === "author" && !revokedAt && button("Cover for a colleague", () => askCover(client, member, redraw)),
       staff && !member.owner && button("Invite again", () => askInvite(session, { ...member, patients }, redraw)),
       !revokedAt && button("Revoke", () => askRevoke(session, member, role === "device" ? patients[0] : undefined, redraw), { kind: "caution" })),
-    left || review.own.length > 0 ? element : h("p", { class: "card" }, "Nobody and nothing that they invited has access, and no unused invite looks like theirs."));
+    element);
 }
