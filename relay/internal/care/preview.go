@@ -153,7 +153,7 @@ func (s *Service) addSpeech(ctx context.Context, p previewer, previews ...*wire.
 func (p previewer) describe(out *wire.Preview, change, replacement delivery.Change) {
 	c := out.Claims
 	_, out.Blocked = draft.Blocking(out.Findings, c.AcceptWording)
-	out.SameWords = change.Topic.SameWords(c, p.now)
+	out.SameWords = change.SameWords(c, p.now)
 	out.Findings, out.Listeners = append([]wire.Finding{}, out.Findings...), []wire.ListenerSpeech{}
 	if c.Audience != record.User {
 		return
@@ -166,7 +166,7 @@ func (p previewer) describe(out *wire.Preview, change, replacement delivery.Chan
 	if c.ReplacedBy != "" {
 		instead := replacement.Next
 		if instead.Version == 0 {
-			instead = replacement.Topic.Current.Claims
+			instead = replacement.Current.Claims
 		}
 		answer = speech.SayReplaced(name, c.Text, speech.Name(c.ReplacedBy, instead.Title), instead.At(p.now).Text)
 		changes = append(changes, replacement)
