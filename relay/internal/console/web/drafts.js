@@ -2,15 +2,14 @@
 
 /**
  * @typedef {object} Unpublished
- * @property {Wire.Revision | undefined} base The revision that the author has read, and means to replace.
- * @property {{topic: string, title: string, also: string, text: string, staleAfter: string, endsAt: string, internal: boolean, tell: string}} typed
- * @property {{jws: string, topic: string, tellBeside?: string}} [sent] Signed and sent, with no answer yet.
+ * @property {import("./draft-form.js").Saved} form
+ * @property {{jws: string, topic: string, query: string}} [sent] Signed and sent, with no answer yet.
  */
 
 /** By the editor's address. @type {Map<string, Unpublished>} */
 export const drafts = new Map();
 
-/** A whole plan's unsigned rows and unanswered change sets, by the page's address. @type {Map<string, any>} */
+/** A whole plan's unsigned rows and unanswered change sets, by the patient's id. @type {Map<string, any>} */
 export const sets = new Map();
 
 /** The worklist's tasks that have a note open. @type {Set<import("./task.js").Task>} */

@@ -5,10 +5,12 @@ import { dates } from "./patient.js";
 import { startOf, timeline } from "./timeline.js";
 import { actions, badge, button, hint, notice, words } from "./widgets.js";
 
-/** @param {Wire.Finding[]} findings */
-export function findingList(findings) {
-  return findings.map(({ level, words: found, risk, fix }) => h("div", { class: `notice ${level === "block" ? "danger" : "warn"}` },
-    h("p", { class: "notice-title" }, level === "block" ? badge("danger", "Blocked") : badge("warn", "Check"), " ", h("q", {}, found)),
+/** @param {Wire.Finding[]} findings @param {boolean} [overridden] Whether what would block has been accepted, now or when the words were written. */
+export function findingList(findings, overridden) {
+  /** @param {string} level */
+  const label = (level) => (level !== "block" ? badge("warn", "Check") : overridden ? badge("warn", "Overridden") : badge("danger", "Blocked"));
+  return findings.map(({ level, words: found, risk, fix }) => h("div", { class: `notice ${level === "block" && !overridden ? "danger" : "warn"}` },
+    h("p", { class: "notice-title" }, label(level), " ", h("q", {}, found)),
     h("p", {}, risk),
     h("p", {}, h("strong", {}, "Fix: "), fix)));
 }
@@ -25,8 +27,8 @@ export function playable({ speech, spoken }, about, play) {
 /** What each listener would hear unasked. @param {Wire.ListenerSpeech[]} listeners @param {Play} play */
 export function listenerSpeech(listeners, play) {
   if (listeners.length === 0) return [notice("warn", "No device", h("p", {}, "Unsay cannot tell this patient. Tell them yourself."))];
-  return listeners.map(({ speech, spoken, ...listener }) => h("div", { class: "said" },
-    h("h3", {}, listenerName(listener), listener.retraction && (listener.kind === "announcement" ? " announces" : " takes back what it said")),
+  return listeners.map(({ retraction, speech = retraction, spoken, ...listener }) => h("div", { class: "said" },
+    h("h3", {}, listenerName(listener), retraction && (listener.kind === "announcement" ? " announces" : " takes back what it said")),
     speech ? [words(speech, "speech retraction"), playable({ speech, spoken: spoken ?? speech }, `what ${listenerName(listener)} says`, play)]
       : hint("Has reported nothing that it would need to take back.")));
 }
@@ -38,7 +40,7 @@ export function listenerSpeech(listeners, play) {
 export function speech({ claims, sameWords, answer, spoken, listeners, stages }, zone, play) {
   const later = timeline(claims, zone, { said: stages, aside: (line) => playable(line, `what is said on ${startOf(line.from, zone)}`, play) });
   const facts = hint([`Version ${claims.version}`, ...dates(claims, zone)].join(" · "));
-  if (claims.audience === "assistant") return [h("p", {}, "Nothing. This is a note for the assistant, and is never spoken."), facts];
+  if (claims.audience === "assistant") return [h("p", {}, "Nothing. This is a note for the assistant, and is never spoken."), timeline(claims, zone), facts];
   return [
     sameWords && notice("plain", "The words are the same, so this interrupts nobody who already has them."),
     ...listenerSpeech(listeners, play),

@@ -9,7 +9,8 @@ import { heading, notice } from "../widgets.js";
 
 /** @param {import("../main.js").Visit} visit */
 export async function editPage({ session, signal, params }) {
-  const { patient, topics } = await session.client.plan(params.patient);
+  const [plan, deliveries] = await Promise.all([session.client.plan(params.patient), params.topic ? session.client.deliveries(params.patient).catch(() => []) : []]);
+  const { patient, topics } = plan;
   const mode = /** @type {import("../draft-form.js").Mode} */ (params.mode ?? "new");
   const topic = params.topic ?? "";
   const base = topics.find((revision) => revision.topic === topic);
@@ -21,10 +22,12 @@ export async function editPage({ session, signal, params }) {
     withdraw: [`Withdraw: ${name}`, "Sign and withdraw"],
   }[mode];
   const author = session.authorFor(patient.id);
-  const form = new DraftForm(mode, topic, base, patient.timezone);
+  const form = new DraftForm(mode, topic, plan);
+  // Only a head start: each preview says so too.
+  const diverged = deliveries.find((delivery) => delivery.topic === topic)?.diverged ?? [];
   return h("div", { class: "stack" },
     patientBanner(patient),
     heading(title),
-    author ? editor({ form, patient, author, verb, signal })
+    author ? editor({ form, diverged, author, verb, signal })
       : session.admin ? becomeAuthor(session, patient) : notice("danger", "You cannot publish for this patient."));
 }
