@@ -1,12 +1,16 @@
 package console
 
 import (
+	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	"github.com/unsay/unsay/scripts/internal/rig"
 	"github.com/unsay/unsay/scripts/internal/rig/rigtest"
@@ -100,4 +104,58 @@ func TestTryItStopsTheVoiceRetractsAndShowsTheReceipt(t *testing.T) {
 	silent.frame().seeIn(card(weight), partial, "Played to the end")
 	silent.open(base)
 	silent.see("Open the whole link")
+}
+
+// snap saves the window as it stands, where inspect saves whole pages.
+func (b *tab) snap(name string) {
+	b.t.Helper()
+	if dir := os.Getenv("UNSAY_SCREENSHOTS"); dir != "" {
+		rigtest.Check(b.t, os.WriteFile(filepath.Join(dir, name+".png"), rigtest.Must(act(b, chromedp.CaptureScreenshot()))(b.t), 0o600))
+	}
+}
+
+func TestTryItFitsALaptopAndWorksASecondTime(t *testing.T) {
+	link := startDemo(t)
+	page := newTab(t)
+	page.beforeLoad(testVoice)
+	console := page.frame()
+	// round follows the three steps, with the words that the first suggests.
+	round := func(was, now string) {
+		t.Helper()
+		page.seeIn(".intro", now)
+		console.fill("Instruction", now)
+		const buttons = `return JSON.stringify(doc.querySelector("#questions").getBoundingClientRect())`
+		before := eval[string](page, buttons)
+		page.click("Can I stand on my leg?")
+		page.seeIn(".turn:last-child[aria-busy=true]", was[:10])
+		if after := eval[string](page, buttons); after != before {
+			t.Errorf("the buttons moved from %s to %s", before, after)
+		}
+		console.seeIn(".retraction", was, now)
+		console.seeOnScreen("Sign and publish")
+		page.snap(fmt.Sprint("try-it-", eval[int](page, `return innerWidth`)))
+		console.click("Sign and publish")
+		page.until("the retraction to start", `return args.every((words) => spoken.at(-1).text.includes(words)) && spoken.at(-2).cut`, was, now)
+		eval[bool](page, `speechSynthesis.finish(); return true`)
+		console.seeIn(card(weight), now, "Played to the end")
+	}
+	fits := func(width, height int64) {
+		t.Helper()
+		page.do(chromedp.EmulateViewport(width, height))
+		console.seeIn(".preview", "Anyone who asks afresh")
+		console.seeOnScreen("Sign and publish")
+		console.seeOnScreen("It is spoken word for word")
+		page.until("the whole frame to be in view", `return doc.documentElement.scrollHeight <= innerHeight`)
+	}
+	page.open(link)
+	fits(1366, 657)
+	round(partial, full)
+	page.click("change Weight bearing")
+	fits(1280, 720)
+	round(full, partial)
+
+	page.click("Start again")
+	console.seeIn(".present", "version 1", partial)
+	page.lacks("Correction played")
+	round(partial, full)
 }

@@ -15,6 +15,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -27,46 +28,88 @@ const tryItPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; im
 // serve runs the try-it page on loopback until ctx ends. The page's own calls
 // need the secret in the link; the relay behind /relay/ needs a member's token, as ever.
 func serve(ctx context.Context, w *ward, pace time.Duration, stdout, stderr io.Writer) error {
-	speaker, err := newSpeaker(w, pace)
-	if err != nil {
-		return err
-	}
-	relay, err := url.Parse(w.relay.URL)
-	if err != nil {
-		return err
-	}
-	files, _ := fs.Sub(tryIt, "tryit") // the name is constant and valid
 	secret := rand.Text()
-	mux := http.NewServeMux()
-	mux.Handle("/", withPolicy(http.FileServerFS(files)))
-	mux.Handle("/relay/", http.StripPrefix("/relay", frameable(relay)))
-	mux.Handle("/speaker/", http.StripPrefix("/speaker", withSecret(secret, speaker.routes())))
+	// A reset brings a channel, which is closed once the new ward is being served.
+	resets := make(chan chan struct{})
+	var site atomic.Pointer[http.ServeMux]
+	speaker, err := openSite(w, pace, secret, resets, &site)
+	if err != nil {
+		return err
+	}
 
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { site.Load().ServeHTTP(w, r) })
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 
 	fmt.Fprintln(stderr, "Open this link on this computer. The people in it are fictional. Ctrl-C stops everything and deletes the data.")
 	fmt.Fprintf(stdout, "http://%s/#%s\n", listener.Addr(), secret)
-	select {
-	case <-ctx.Done():
-		return nil
-	case err := <-failed:
-		return err
-	case <-w.relay.Done():
-		err = errors.New("the relay exited:\n" + w.relay.Log.String())
-	case <-speaker.host.Done():
-		err = errors.New("the plugin exited:\n" + speaker.host.Log.String())
+	for err == nil {
+		select {
+		case <-ctx.Done():
+			return nil
+		case err = <-failed:
+		case <-w.relay.Done():
+			err = errors.New("the relay exited:\n" + w.relay.Log.String())
+		case <-speaker.host.Done():
+			err = errors.New("the plugin exited:\n" + speaker.host.Log.String())
+		case done := <-resets:
+			speaker.listen(func() {})
+			if err = reopen(w); err == nil {
+				speaker, err = openSite(w, pace, secret, resets, &site)
+			}
+			close(done)
+		}
 	}
 	if ctx.Err() != nil { // Ctrl-C reached the children too
 		return nil
 	}
 	return err
+}
+
+// reopen puts a new ward in w's place. Nothing less would do: a relay never forgets what was said.
+func reopen(w *ward) error {
+	fresh, err := openWard()
+	if err != nil {
+		return err
+	}
+	old := *w
+	*w = *fresh
+	return old.close()
+}
+
+// openSite gives w a speaker, and has site serve the two.
+func openSite(w *ward, pace time.Duration, secret string, resets chan<- chan struct{}, site *atomic.Pointer[http.ServeMux]) (*speaker, error) {
+	speaker, err := newSpeaker(w, pace)
+	if err != nil {
+		return nil, err
+	}
+	relay, err := url.Parse(w.relay.URL)
+	if err != nil {
+		return nil, err
+	}
+	calls := speaker.routes()
+	calls.HandleFunc("POST /reset", func(w http.ResponseWriter, r *http.Request) {
+		done := make(chan struct{})
+		select {
+		case resets <- done:
+			<-done
+			fmt.Fprintln(w, "null")
+		case <-r.Context().Done():
+		}
+	})
+	files, _ := fs.Sub(tryIt, "tryit") // the name is constant and valid
+	mux := http.NewServeMux()
+	mux.Handle("/", withPolicy(http.FileServerFS(files)))
+	mux.Handle("/relay/", http.StripPrefix("/relay", frameable(relay)))
+	mux.Handle("/speaker/", http.StripPrefix("/speaker", withSecret(secret, calls)))
+	site.Store(mux)
+	return speaker, nil
 }
 
 // frameable passes the relay through unchanged, except that our own page may frame its console.

@@ -17,7 +17,7 @@ import (
 // A speaker lends the try-it page a real plugin process, which a browser cannot launch.
 // The page is the voice host: it decides when to stop, and reports what it played.
 type speaker struct {
-	ward    *ward
+	clinic  *rig.Clinic
 	host    *rig.Host
 	surgeon *rig.Author
 	pace    time.Duration
@@ -27,7 +27,7 @@ type speaker struct {
 }
 
 func newSpeaker(w *ward, pace time.Duration) (s *speaker, err error) {
-	s = &speaker{ward: w, pace: pace, hangUp: func() {}}
+	s = &speaker{clinic: w.clinic, pace: pace, hangUp: func() {}}
 	if s.surgeon, err = w.clinic.NewAuthor("Your surgeon", patientID); err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func newSpeaker(w *ward, pace time.Duration) (s *speaker, err error) {
 
 type speakerRequest struct{ Topic, ID, Outcome string }
 
-func (s *speaker) routes() http.Handler {
+func (s *speaker) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /notices", s.streamNotices)
 	for path, call := range map[string]func(speakerRequest) (any, error){
@@ -63,17 +63,20 @@ func (s *speaker) routes() http.Handler {
 // setup lists topics from the relay: list_topics would also hand over any correction owed.
 func (s *speaker) setup(speakerRequest) (any, error) {
 	plan, err := s.surgeon.Plan(context.Background(), patientID)
-	topics := []string{}
+	topics, suggestion := []string{}, ""
 	for _, r := range plan.Topics {
+		if r.Topic == weightTopic {
+			suggestion = otherWeight(r.Text)
+		}
 		if r.Audience == record.User {
 			topics = append(topics, r.Topic)
 		}
 	}
-	return map[string]any{"patient": patientID, "topics": topics, "paceMs": s.pace.Milliseconds()}, err
+	return map[string]any{"patient": patientID, "topics": topics, "suggestion": suggestion, "paceMs": s.pace.Milliseconds()}, err
 }
 
 func (s *speaker) invite(speakerRequest) (any, error) {
-	return s.ward.clinic.AuthorInvite("Your physio", patientID)
+	return s.clinic.AuthorInvite("Your physio", patientID)
 }
 
 // fetch gets a topic's words, or with no topic the corrections owed. The reply
@@ -111,12 +114,23 @@ func (s *speaker) change(speakerRequest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := partialWeight
-	if history[0].Text == text {
-		text = "Full weight-bearing as tolerated."
-	}
-	_, err = s.surgeon.Publish(patientID, weightTopic, text)
+	_, err = s.surgeon.Publish(patientID, weightTopic, otherWeight(history[0].Text))
 	return nil, err
+}
+
+func otherWeight(inForce string) string {
+	if inForce == partialWeight {
+		return "Full weight-bearing as tolerated."
+	}
+	return partialWeight
+}
+
+// listen ends the stream of the page that was listening, and keeps the way to end the next.
+func (s *speaker) listen(hangUp context.CancelFunc) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hangUp()
+	s.hangUp = hangUp
 }
 
 // streamNotices writes a line with the count of the plugin's notifications, at
@@ -124,10 +138,7 @@ func (s *speaker) change(speakerRequest) (any, error) {
 func (s *speaker) streamNotices(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	s.mu.Lock()
-	s.hangUp()
-	s.hangUp = cancel
-	s.mu.Unlock()
+	s.listen(cancel)
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	for {
 		updates, more := s.host.Watch()

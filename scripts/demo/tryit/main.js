@@ -8,7 +8,7 @@ import { join, loadSession } from "./relay/console/session.js";
 import { badge, button, notice, reason, words } from "./relay/console/widgets.js";
 import { localVoice, speak } from "./voice.js";
 
-/** @typedef {{patient: string, topics: string[], paceMs: number}} Setup */
+/** @typedef {{patient: string, topics: string[], suggestion: string, paceMs: number}} Setup */
 
 const WEIGHT = "weight_bearing";
 const QUESTIONS = new Map([
@@ -22,6 +22,7 @@ const CUE_WORD = 6;
 const frame = /** @type {HTMLIFrameElement} */ (byId("console"));
 const sound = /** @type {HTMLInputElement} */ (byId("sound"));
 const show = /** @type {HTMLButtonElement} */ (byId("show"));
+const reset = /** @type {HTMLButtonElement} */ (byId("reset"));
 const transcript = byId("transcript");
 let surgeonWaiting = false;
 
@@ -74,8 +75,13 @@ async function start() {
   const { patient, paceMs } = await call("setup");
   if (!(await loadSession()).author) await join(new URL(await call("invite")).hash.slice(1), ["author"]);
   frame.src = href("patients", patient, "topics", WEIGHT, "edit");
+  byId("edit").setAttribute("href", frame.src);
 
   const host = new Host((reply, stop) => say(reply, stop, paceMs), fail);
+  function close() {
+    host.close();
+    for (const control of document.querySelectorAll("button")) control.disabled = true;
+  }
   /** @param {string} topic */
   const question = (topic) => QUESTIONS.get(topic) ?? `What about ${topicName(topic).toLowerCase()}?`;
   /** @param {string} topic */
@@ -85,23 +91,32 @@ async function start() {
   }
   async function offerQuestions() {
     /** @type {Setup} */
-    const { topics } = await call("setup");
+    const { topics, suggestion } = await call("setup");
+    patch(byId("suggestion"), suggestion);
     patch(byId("questions"), [...new Set([...QUESTIONS.keys(), ...topics])].map((topic) => button(question(topic), () => ask(topic))));
   }
   await offerQuestions();
   // Publishing moves the console to the plan, perhaps with a new topic in it.
   frame.addEventListener("load", () => frame.contentWindow?.addEventListener("hashchange", () => offerQuestions().catch(fail)));
-  show.disabled = false;
+  show.disabled = reset.disabled = false;
+  reset.addEventListener("click", () => {
+    close();
+    frame.remove(); // with any draft, which would hold up the reload
+    patch(byId("trouble"), notice("plain", "Starting again…"));
+    call("reset").then(() => location.reload(), fail);
+  });
   show.addEventListener("click", () => {
     frame.contentWindow?.location.assign(href("patients", patient, "at", WEIGHT));
     surgeonWaiting = true;
     ask(WEIGHT);
   });
 
-  await listen((count) => host.notice(count));
-  host.close();
-  for (const control of document.querySelectorAll("button")) control.disabled = true;
-  throw new Error("The speaker is now in another tab, or the demo has stopped. Reload to use it here.");
+  await listen((count) => {
+    host.notice(count);
+    offerQuestions().catch(fail);
+  });
+  close();
+  if (frame.isConnected) throw new Error("The speaker is now in another tab, or the demo has stopped. Reload to use it here.");
 }
 
 offerVoice();
