@@ -107,7 +107,6 @@ func TestADialogCannotBeCancelledWhileItActs(t *testing.T) {
 	b.press("Cancel")
 	b.do(chromedp.KeyEvent(kb.Escape), chromedp.KeyEvent(kb.Escape))
 	b.seeIn("dialog[open]", "It can no longer be cancelled.")
-	b.inspect("erase-under-way")
 	release()
 	b.lose(rig.PatientName)
 }

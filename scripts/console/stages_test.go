@@ -12,7 +12,7 @@ import (
 	"github.com/unsay/unsay/shared/record"
 )
 
-const steroid = "prednisolone"
+const prednisolone = "prednisolone"
 
 func daily(mg int) string { return fmt.Sprintf("Take %d mg with breakfast.", mg) }
 
@@ -33,7 +33,7 @@ func (b *tab) addStage(n int, from, text string) {
 
 func (c *clinic) wantTaper(text string, stages ...record.Stage) {
 	c.t.Helper()
-	r := c.history(steroid)[0]
+	r := c.history(prednisolone)[0]
 	if r.Text != text || !slices.EqualFunc(r.Stages, stages, func(a, b record.Stage) bool { return a.From.Equal(b.From) && a.Text == b.Text }) {
 		c.t.Errorf("the relay holds %q then %v, want %q then %v", r.Text, r.Stages, text, stages)
 	}
@@ -64,7 +64,7 @@ func TestStagesAreAddedChangedAndRemovedWithAPreviewOfEachDay(t *testing.T) {
 	b.see("Version 1 is published.")
 	c.wantTaper(daily(40), stepTo(30, 8), stepTo(20, 15))
 
-	b.edit(steroid, "edit")
+	b.edit(prednisolone, "edit")
 	b.fill("Stage 2 words", daily(10))
 	b.seeIn(".changes", daily(10))
 	b.click("Remove stage 1")
@@ -76,18 +76,18 @@ func TestStagesAreAddedChangedAndRemovedWithAPreviewOfEachDay(t *testing.T) {
 
 func TestFutureStagesAreKeptOrDroppedOnlyKnowingly(t *testing.T) {
 	c := newClinic(t)
-	c.publish(steroid, daily(40), tapering(stepTo(30, 8), stepTo(20, 15)))
-	b := c.editing(steroid, "confirm")
+	c.publish(prednisolone, daily(40), tapering(stepTo(30, 8), stepTo(20, 15)))
+	b := c.editing(prednisolone, "confirm")
 	b.seeIn(".present", "From 8 March 2099")
 	b.click("Sign and re-confirm")
 	b.see("Version 2 is published.")
 	c.wantTaper(daily(40), stepTo(30, 8), stepTo(20, 15))
 
-	b.edit(steroid, "withdraw")
+	b.edit(prednisolone, "withdraw")
 	b.seeIn(".changes", "Stage from 8 March 2099 was "+daily(30)+" now Removed")
 	b.seeIn(".signing", "stages removed")
 
-	b.edit(steroid, "edit")
+	b.edit(prednisolone, "edit")
 	b.fill("Instruction", daily(35))
 	b.seeIn(".sign", "Later stages would replace your new words")
 	b.press("Sign and publish")
@@ -97,7 +97,7 @@ func TestFutureStagesAreKeptOrDroppedOnlyKnowingly(t *testing.T) {
 	b.see("Version 3 is published.")
 	c.wantTaper(daily(35), stepTo(30, 8), stepTo(20, 15))
 
-	b.edit(steroid, "edit")
+	b.edit(prednisolone, "edit")
 	b.click("Remove all stages")
 	b.seeIn(".signing", "Changes: stages removed.")
 	b.click("Sign and publish")
@@ -107,10 +107,10 @@ func TestFutureStagesAreKeptOrDroppedOnlyKnowingly(t *testing.T) {
 
 func TestUntouchedStagesFollowAColleague(t *testing.T) {
 	c := newClinic(t)
-	c.publish(steroid, daily(40), tapering(stepTo(30, 8), stepTo(20, 15)))
-	b := c.editing(steroid, "edit")
+	c.publish(prednisolone, daily(40), tapering(stepTo(30, 8), stepTo(20, 15)))
+	b := c.editing(prednisolone, "edit")
 	b.fill("Stage 2 words", daily(15))
-	theirs := c.editing(steroid, "edit")
+	theirs := c.editing(prednisolone, "edit")
 	theirs.fill("Stage 1 words", daily(25))
 	theirs.seeIn(".changes", daily(25))
 	theirs.addStage(3, "22 Mar 2099", daily(5))
@@ -130,8 +130,8 @@ func TestAStageThatStartsUnderTheEditorIsLikeAColleaguesChange(t *testing.T) {
 	c.meddle(rewriting("/plan", func(body string) string {
 		return strings.NewReplacer(`"stage":1,`, "", `"text":"`+daily(30)+`","stages"`, `"text":"`+daily(40)+`","stages"`).Replace(body)
 	}))
-	c.publish(steroid, daily(40), tapering(record.Stage{From: time.Now().Add(3 * time.Second).Truncate(time.Second), Text: daily(30)}, stepTo(20, 15)))
-	b.edit(steroid, "edit")
+	c.publish(prednisolone, daily(40), tapering(record.Stage{From: time.Now().Add(3 * time.Second).Truncate(time.Second), Text: daily(30)}, stepTo(20, 15)))
+	b.edit(prednisolone, "edit")
 	b.fill("End date", "20 Mar 2099")
 	b.seeIn(".sign", "A planned stage started while you were writing", "was "+daily(40)+" now "+daily(30))
 	b.inspect("edit-stage-started")
@@ -143,10 +143,10 @@ func TestAStageThatStartsUnderTheEditorIsLikeAColleaguesChange(t *testing.T) {
 
 func TestResolveKeepsTheLostVersionsStages(t *testing.T) {
 	c := newClinic(t)
-	c.publish(steroid, daily(40))
+	c.publish(prednisolone, daily(40))
 	host, _ := c.speaker("Kitchen speaker")
 	b := c.physio()
-	c.losing(host, func() { c.publish(steroid, daily(40), tapering(stepTo(30, 8))) })
+	c.losing(host, func() { c.publish(prednisolone, daily(40), tapering(stepTo(30, 8))) })
 	b.click("Resolve")
 	b.seeIn(".editor .notice.danger", "From 8 March 2099", daily(30))
 	b.click("I have compared both")

@@ -73,7 +73,7 @@ function offerVoice() {
 async function start() {
   /** @type {Setup} */
   const { patient, paceMs } = await call("setup");
-  if (!(await loadSession()).author) await join(new URL(await call("invite")).hash.slice(1), ["author"]);
+  if (!(await loadSession()).author) await join(new URL(await call("invite")).hash.slice(1));
   frame.src = href("patients", patient, "topics", WEIGHT, "edit");
   byId("edit").setAttribute("href", frame.src);
 
