@@ -94,6 +94,11 @@ func (c *checker) checkHost(index int) {
 		case e.Kind == Crash:
 			for _, k := range l.known {
 				k.may, k.unsaved = append(k.may, k.unsaved...), nil
+				for _, s := range k.may { // one that never reached the disk may have reached the relay, and come back
+					if s.event == -1 && s.of != nil && !slices.Contains(k.elsewhere, s.of) {
+						k.admit(s.of)
+					}
+				}
 			}
 		case e.Kind == Notified:
 			l.checkNotification()

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 // TogetherOrNotAtAll holds if a change set is stored whole or not at all, and no reply mixes its before and after.
@@ -61,12 +60,11 @@ type shown struct {
 // set that something else in it is from or after. It goes for unconfirmed replies too.
 func (l *listener) checkTogether(corrected map[string]bool) {
 	e := l.event
-	if strings.Contains(e.Text, "no longer confirm") { // it holds a lost revision, and says so
-		return
-	}
 	var all []shown
 	show := func(topic, how string, nodes []*node) {
-		if nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return n.sent > e.Returned }); len(nodes) > 0 {
+		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return n.sent > e.Returned })
+		// A device keeps a lost revision while its other topics follow the relay.
+		if len(nodes) > 0 && !slices.ContainsFunc(nodes, func(n *node) bool { return n.lostBy(e.Returned) }) {
 			all = append(all, shown{topic, how, nodes})
 		}
 	}

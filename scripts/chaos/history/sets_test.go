@@ -124,6 +124,10 @@ func TestWholeSetsAndTimelyStagesPass(t *testing.T) {
 		tell func(s *story)
 	}{
 		{"none of a set offline, then all with one stop", swapped(), func(s *story) { unconfirmed(s.ask(1)); s.pollBoth(change("A.", "B."), alsoChanged) }},
+		{"a lost revision kept beside a topic that follows the relay", swapped(), func(s *story) {
+			s.chain, s.Faults = s.chain[:2], []Fault{{Kind: Failover, Target: "redis", Start: s.revision(3).Attempts[0].Invoked, Struck: s.tick(), End: s.tick()}}
+			unconfirmed(s.poll(change("A.", "B.")))
+		}},
 		{"a replacement", swapped(), func(s *story) { s.replacing(); s.pollBoth(withdrawal, insteadY) }},
 		{"a stage on time", tapered(), func(s *story) { s.ask(1); s.now = time.Minute; s.askAtStage(change("A.", "B.")); s.poll() }},
 		{"a stage announced", tapered(), func(s *story) {
