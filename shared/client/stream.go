@@ -24,32 +24,42 @@ type Stream struct {
 
 // Stream dials the relay, which starts by sending what came after since.
 // Cancelling ctx abandons the dial; it does not close a stream already returned.
-// If c.HTTP has an *http.Transport, its dialer and TLS settings are used.
+// If c.HTTP has an *http.Transport, its dialer, proxy and TLS settings are used.
 func (c *Client) Stream(ctx context.Context, since wire.Cursor) (*Stream, error) {
-	keep := func() bool { return true }
-	dial := new(net.Dialer).DialContext
-	dialer := websocket.Dialer{
-		Proxy:        http.ProxyFromEnvironment,
-		Subprotocols: []string{wire.Subprotocol},
-		// The library stops watching ctx once it has a connection, so a silent
-		// peer would hold the handshake open.
-		NetDialContext: func(dialCtx context.Context, network, addr string) (net.Conn, error) {
-			conn, err := dial(dialCtx, network, addr)
-			if err == nil {
-				keep = context.AfterFunc(ctx, func() { _ = conn.Close() })
-			}
-			return conn, err
-		},
-	}
+	t := &http.Transport{Proxy: http.ProxyFromEnvironment}
 	if c.HTTP != nil {
-		if t, ok := c.HTTP.Transport.(*http.Transport); ok {
-			if t.DialContext != nil {
-				dial = t.DialContext
-			}
-			if t.TLSClientConfig != nil {
-				dialer.TLSClientConfig = t.TLSClientConfig.Clone()
-				dialer.TLSClientConfig.NextProtos = nil
-			}
+		if given, ok := c.HTTP.Transport.(*http.Transport); ok {
+			t = given
+		}
+	}
+	var via *url.URL
+	relay, err := url.Parse(c.URL)
+	if err == nil && t.Proxy != nil {
+		via, err = t.Proxy(&http.Request{URL: relay})
+	}
+	if err != nil {
+		return nil, c.unreachable(err)
+	}
+	dialer := websocket.Dialer{Subprotocols: []string{wire.Subprotocol}, TLSClientConfig: t.TLSClientConfig.Clone()}
+	if dialer.TLSClientConfig != nil {
+		dialer.TLSClientConfig.NextProtos = nil
+	}
+	keep, dial := func() bool { return true }, t.DialContext
+	if dial == nil {
+		dial = new(net.Dialer).DialContext
+	}
+	// The library stops watching ctx once it has a connection, so a silent
+	// peer would hold the handshake open.
+	watched := func(dialCtx context.Context, network, addr string) (net.Conn, error) {
+		conn, err := dial(dialCtx, network, addr)
+		if err == nil {
+			keep = context.AfterFunc(ctx, func() { _ = conn.Close() })
+		}
+		return conn, err
+	}
+	if dialer.NetDialContext = watched; via != nil {
+		dialer.NetDialContext = func(ctx context.Context, _, addr string) (net.Conn, error) {
+			return tunnel(ctx, watched, via, dialer.TLSClientConfig, addr)
 		}
 	}
 	address := "ws" + strings.TrimPrefix(strings.TrimRight(c.URL, "/"), "http") + "/v1/stream?since=" + url.QueryEscape(string(since))
