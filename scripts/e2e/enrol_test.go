@@ -154,6 +154,23 @@ func TestDoctorSaysWhatIsWrongAndConsumesNothing(t *testing.T) {
 	wantInOrder(t, doctor(s.home, false), "reach")
 }
 
+func TestDoctorsBlockKeepsTheSettingsThatReachTheRelay(t *testing.T) {
+	t.Parallel()
+	cmd := rigtest.Must(rig.PluginBinary.Command("--home", t.TempDir(), "doctor", "--json"))(t)
+	cmd.Dir = rigtest.Must(filepath.EvalSymlinks(t.TempDir()))(t)
+	cmd.Env = append(cmd.Env, "HTTPS_PROXY=", "https_proxy=socks5h://127.0.0.1:9", "SSL_CERT_FILE=ward.pem")
+	out, _ := rig.Run(cmd)
+	var report struct {
+		Config struct {
+			McpServers map[string]struct{ Env map[string]string }
+		}
+	}
+	rigtest.Check(t, json.Unmarshal([]byte(out.Stdout), &report))
+	env := report.Config.McpServers["unsay"].Env
+	wantEqual(t, "the proxy", env["HTTPS_PROXY"], "socks5h://127.0.0.1:9")
+	wantEqual(t, "the certificate", env["SSL_CERT_FILE"], filepath.Join(cmd.Dir, "ward.pem"))
+}
+
 func TestFromAnEmptyRelayToARetractionByCommandsAlone(t *testing.T) {
 	t.Parallel()
 	relay, home := rigtest.Relay(t, rig.RelayConfig{}), t.TempDir()

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -110,16 +113,36 @@ func checkState(v device.View, home string) check {
 	return check{"state", true, detail}
 }
 
+// networkSettings returns the variables by which the checks reached the relay. Hosts do not pass theirs on.
+func networkSettings() map[string]string {
+	settings := map[string]string{}
+	for _, name := range []string{"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"} {
+		settings[name] = cmp.Or(os.Getenv(name), os.Getenv(strings.ToLower(name)))
+	}
+	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR"} {
+		paths := filepath.SplitList(os.Getenv(name))
+		for i, path := range paths {
+			if absolute, err := filepath.Abs(path); err == nil { // a host starts the plugin in another folder
+				paths[i] = absolute
+			}
+		}
+		settings[name] = strings.Join(paths, string(filepath.ListSeparator))
+	}
+	maps.DeleteFunc(settings, func(_, value string) bool { return value == "" })
+	return settings
+}
+
 func (c doctorCommand) print(env environment, checks []check) error {
 	program, err := os.Executable()
 	if err != nil {
 		program = "unsay"
 	}
 	type server struct {
-		Command string   `json:"command"`
-		Args    []string `json:"args"`
+		Command string            `json:"command"`
+		Args    []string          `json:"args"`
+		Env     map[string]string `json:"env,omitempty"`
 	}
-	config := map[string]any{"mcpServers": map[string]server{"unsay": {program, []string{"serve", "--home", string(env.home)}}}}
+	config := map[string]any{"mcpServers": map[string]server{"unsay": {program, []string{"serve", "--home", string(env.home)}, networkSettings()}}}
 	ok := true
 	var report strings.Builder
 	for _, check := range checks {
