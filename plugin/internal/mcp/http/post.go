@@ -1,6 +1,7 @@
 package http
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type message struct {
 	Error  *struct {
 		Code int `json:"code"`
 	} `json:"error"`
+
+	isBatch bool
 }
 
 func (m message) isRequest() bool { return m.Method != "" && !m.ID.IsNil() }
@@ -50,6 +53,10 @@ func (h *handler) post(w http.ResponseWriter, r *http.Request) {
 	// A client that starts with initialize has yet to learn which version is in force.
 	modern := mcp.IsModernProtocol(m.version()) || (m.Method != mcp.MethodInitialize && mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion)))
 	switch {
+	case !knownVersion(w, m.ID, m.version()):
+	case m.Method != mcp.MethodInitialize && !knownVersion(w, m.ID, r.Header.Get(mcp.HeaderProtocolVersion)):
+	case modern && m.isBatch:
+		refuse(w, http.StatusBadRequest, noBatches)
 	case modern && !m.isRequest():
 		// With no session, a cancellation's id could be any client's. Hanging up cancels.
 		w.WriteHeader(http.StatusAccepted)
@@ -64,9 +71,24 @@ func (h *handler) post(w http.ResponseWriter, r *http.Request) {
 	default:
 		if s := h.session(w, r); s != nil {
 			defer h.sessions.release(s)
-			call(&reply{w: w}, r, s.Session, raw, m)
+			if m.isBatch && !s.TakesBatches() {
+				refuse(w, http.StatusBadRequest, noBatches)
+			} else {
+				call(&reply{w: w}, r, s.Session, raw, m)
+			}
 		}
 	}
+}
+
+const noBatches = "only protocol version 2025-03-26 has batches; send one message at a time"
+
+// knownVersion answers a request in a protocol version that is not supported.
+func knownVersion(w http.ResponseWriter, id mcp.RequestId, version string) bool {
+	answer, unsupported := mcpserver.UnsupportedVersion(id, version)
+	if unsupported {
+		failWith(w, http.StatusBadRequest, id, answer.Error)
+	}
+	return !unsupported
 }
 
 func discard([]byte) error { return nil }
@@ -84,8 +106,10 @@ func readMessage(w http.ResponseWriter, r *http.Request) (raw []byte, m message,
 		refuse(w, http.StatusRequestTimeout, "the message did not arrive whole; send it again")
 	case !json.Valid(raw):
 		fail(w, http.StatusBadRequest, mcp.RequestId{}, mcp.PARSE_ERROR, "the body is not JSON")
+	case bytes.TrimSpace(raw)[0] == '[':
+		return raw, message{isBatch: true}, accepts(w, r, jsonType)
 	case json.Unmarshal(raw, &m) != nil || (m.Method == "" && m.ID.IsNil() && m.Error == nil):
-		refuse(w, http.StatusBadRequest, "the body must be one JSON-RPC message, and not a batch")
+		refuse(w, http.StatusBadRequest, "the body must be a JSON-RPC message")
 	default:
 		return raw, m, m.Method == mcp.MethodSubscriptionsListen || accepts(w, r, jsonType)
 	}

@@ -83,7 +83,11 @@ func send(w http.ResponseWriter, data []byte, limit time.Duration) error {
 }
 
 func fail(w http.ResponseWriter, status int, id mcp.RequestId, code int, text string) {
-	response := map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "error": mcp.NewJSONRPCErrorDetails(code, text, nil)}
+	failWith(w, status, id, mcp.NewJSONRPCErrorDetails(code, text, nil))
+}
+
+func failWith(w http.ResponseWriter, status int, id mcp.RequestId, failure mcp.JSONRPCErrorDetails) {
+	response := map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "error": failure}
 	if !id.IsNil() {
 		response["id"] = id
 	}

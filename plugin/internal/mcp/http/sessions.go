@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
-	"strings"
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -103,9 +102,8 @@ func (t *sessions) stream(s *session) (context.Context, context.CancelFunc) {
 
 // session returns the request's session, to be released, or refuses the request.
 func (h *handler) session(w http.ResponseWriter, r *http.Request) *session {
-	id, version := r.Header.Get(mcp.HeaderSessionID), r.Header.Get(mcp.HeaderProtocolVersion)
-	if version != "" && !mcp.IsValidProtocolVersion(version) {
-		refuse(w, http.StatusBadRequest, mcp.HeaderProtocolVersion+" must be one of "+strings.Join(mcp.ValidProtocolVersions, ", "))
+	id := r.Header.Get(mcp.HeaderSessionID)
+	if !knownVersion(w, mcp.RequestId{}, r.Header.Get(mcp.HeaderProtocolVersion)) {
 		return nil
 	}
 	if id == "" {

@@ -29,6 +29,11 @@ type Call struct {
 
 	reportedInterruption bool
 
+	isBatch bool
+	parts   []*Call
+	replies []json.RawMessage // to the parts
+	later   *[]func()         // in a part: what to do once the batch is written
+
 	// Unread is set once the reply has been counted as finished. A transport calls
 	// it on finding that the host never took the reply.
 	Unread func()
@@ -42,26 +47,40 @@ func (c *Call) Concurrent() bool {
 
 // Run handles the message and writes its reply, if it has one.
 func (c *Call) Run() error {
-	s := c.session
 	defer c.cancel()
-	defer s.forget(c)
+	defer c.session.forget(c)
+	if c.isBatch {
+		return c.runBatch()
+	}
+	if done, err := c.answerAtOnce(); done {
+		return err
+	}
+	c.consultRelay()
+	defer c.session.server.dialogue.TakeTurn()()
+	return c.answer()
+}
+
+// answerAtOnce handles what needs no turn.
+func (c *Call) answerAtOnce() (done bool, err error) {
 	if c.badID {
-		return c.write(mcp.NewJSONRPCError(c.ID, mcp.INVALID_REQUEST, "an id must be a string or an integer", nil))
+		return true, c.write(mcp.NewJSONRPCError(c.ID, mcp.INVALID_REQUEST, "an id must be a string or an integer", nil))
+	}
+	if answer, unsupported := UnsupportedVersion(c.ID, c.Params.Meta.Version); unsupported && !c.ID.IsNil() {
+		return true, c.write(answer)
 	}
 	switch c.Method {
 	case mcp.MethodNotificationInitialized:
-		s.initialized.Store(true)
-		return nil
+		c.session.initialized.Store(true)
+		return true, nil
 	case mcp.MethodInitialize, mcp.MethodServerDiscover, mcp.MethodToolsList:
-		return c.write(c.handle()) // start-up never waits for the disk or the relay
-	case "":
-		if !c.ID.IsNil() && isResponse(c.raw) {
-			return nil // this server asks nothing
-		}
+		return true, c.write(c.handle()) // start-up never waits for the disk or the relay
 	}
+	return c.Method == "" && !c.ID.IsNil() && isResponse(c.raw), nil // this server asks nothing
+}
 
-	c.consultRelay()
-	defer s.server.dialogue.TakeTurn()()
+// answer handles the rest. The caller has the turn.
+func (c *Call) answer() error {
+	s := c.session
 	if c.Method == mcp.MethodNotificationCancelled && c.ID.IsNil() {
 		s.cancelled(c.Params.RequestID.String())
 		return nil

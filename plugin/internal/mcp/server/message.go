@@ -37,10 +37,14 @@ type message struct {
 	ID     mcp.RequestId `json:"id"`
 	Method mcp.MCPMethod `json:"method"`
 	Params struct {
-		URI           string                 `json:"uri"`
-		Name          string                 `json:"name"`
-		RequestID     mcp.RequestId          `json:"requestId"`
-		Notifications mcp.SubscriptionFilter `json:"notifications"`
+		URI             string                 `json:"uri"`
+		Name            string                 `json:"name"`
+		RequestID       mcp.RequestId          `json:"requestId"`
+		Notifications   mcp.SubscriptionFilter `json:"notifications"`
+		ProtocolVersion string                 `json:"protocolVersion"` // of initialize
+		Meta            struct {
+			Version string `json:"io.modelcontextprotocol/protocolVersion"`
+		} `json:"_meta"`
 	} `json:"params"`
 }
 
@@ -55,6 +59,16 @@ func (m *message) decode(raw []byte) (ok bool) {
 	_, syntax := errors.AsType[*json.SyntaxError](err)
 	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
 	return err == nil || syntax || mistyped
+}
+
+// UnsupportedVersion returns the answer to a request in a protocol version, if that is given and not known.
+func UnsupportedVersion(id mcp.RequestId, version string) (answer mcp.JSONRPCError, unsupported bool) {
+	if version == "" || mcp.IsValidProtocolVersion(version) {
+		return answer, false
+	}
+	answer = mcp.UnsupportedProtocolVersionError{Version: version, Supported: mcp.ValidProtocolVersions}.JSONRPCError()
+	answer.JSONRPC, answer.ID = mcp.JSONRPC_VERSION, id
+	return answer, true
 }
 
 // rpcError is a JSON-RPC error whose text is meant for the host.

@@ -57,11 +57,22 @@ func (c *Call) deliver(reply mcp.JSONRPCMessage) error {
 	if err := c.write(reply); err != nil {
 		return err
 	}
+	if c.later != nil {
+		*c.later = append(*c.later, func() { c.settle(departing) })
+	} else {
+		c.settle(departing)
+	}
+	return nil
+}
+
+// settle follows the writing of a reply.
+func (c *Call) settle(departing bool) {
+	s, talk := c.session, c.session.server.dialogue
 	if c.reportedInterruption {
 		s.notifyCorrections()
 	}
 	if c.serving == "" {
-		return nil
+		return
 	}
 	s.learn(c.served)
 	w := written{request: c.ID.String(), at: time.Now()}
@@ -76,7 +87,6 @@ func (c *Call) deliver(reply mcp.JSONRPCMessage) error {
 	}
 	s.dropOldReplies()
 	s.recent = append(s.recent, w)
-	return nil
 }
 
 func (s *Session) dropOldReplies() {

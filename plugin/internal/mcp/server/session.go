@@ -14,6 +14,7 @@ type Session struct {
 	push   Writer
 
 	initialized atomic.Bool // the legacy handshake is complete
+	batches     atomic.Bool
 	departing   atomic.Bool
 
 	mu   sync.Mutex
@@ -32,10 +33,20 @@ func (s *Server) NewSession(push Writer) *Session {
 	return &Session{server: s, push: push, open: map[string]*Call{}, subscribed: map[string]bool{}, listens: map[string]*listen{}}
 }
 
-// Accept takes one message, in arrival order, and never blocks. A cancellation
+// Accept takes one message or batch, in arrival order, and never blocks. A cancellation
 // takes hold here, so that it can overtake the request it cancels. The caller
 // then runs the Call; out gets its reply and, for a listen, its notifications.
 func (s *Session) Accept(ctx context.Context, raw []byte, out Writer) *Call {
+	c := s.accept(ctx, raw, out)
+	if c.Method == mcp.MethodInitialize {
+		s.batches.Store(c.Params.ProtocolVersion == batchVersion)
+	} else if c.Method == "" {
+		c.acceptBatch()
+	}
+	return c
+}
+
+func (s *Session) accept(ctx context.Context, raw []byte, out Writer) *Call {
 	c := &Call{session: s, raw: raw, out: out}
 	c.ctx, c.cancel = context.WithCancel(ctx)
 	c.badID = !c.decode(raw)
