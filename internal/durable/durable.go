@@ -26,6 +26,27 @@ func Create(path string, write func(io.Writer) error) error {
 	})
 }
 
+// CanReplaceOpen reports whether Replace works on a file that is open.
+const CanReplaceOpen = runtime.GOOS != "windows"
+
+// Writer is what Create and Replace pass on. Sync spares them a long one at the end.
+type Writer interface {
+	io.Writer
+	Sync() error
+}
+
+type buffer struct {
+	*bufio.Writer
+	file *os.File
+}
+
+func (b buffer) Sync() error {
+	if err := b.Flush(); err != nil {
+		return err
+	}
+	return b.file.Sync()
+}
+
 // Replace writes a file, mode 0600, over any that is at path. It keeps the old
 // file's owner, so that a command run as root does not lock the service out.
 func Replace(path string, write func(io.Writer) error) error {
@@ -54,12 +75,9 @@ func publish(path string, write func(io.Writer) error, place func(temp, path str
 		return err
 	}
 	defer os.Remove(temp.Name())
-	buffered := bufio.NewWriterSize(temp, 64<<10)
+	buffered := buffer{bufio.NewWriterSize(temp, 64<<10), temp}
 	if err = write(buffered); err == nil {
-		err = buffered.Flush()
-	}
-	if err == nil {
-		err = temp.Sync()
+		err = buffered.Sync()
 	}
 	if err := errors.Join(err, temp.Close()); err != nil {
 		return err

@@ -160,18 +160,34 @@ func extend(commands []command, name, key string, words ...string) []command {
 	return commands
 }
 
-// snapshot writes records that rebuild the whole database.
-func (db *database) snapshot(w io.Writer) error {
-	for _, key := range db.Keys() {
-		commands, err := db.dump(key)
-		if err != nil {
-			return err
+// dumpFields returns the command that sets those of a hash's fields that it still has, if it has any.
+func (db *database) dumpFields(key string, fields []string) command {
+	cmd := command{"HSET", key}
+	for _, field := range fields {
+		value := db.HGet(key, field)
+		if value == "" {
+			if has, _ := db.own.do(db, "HEXISTS", key, field); has != int64(1) {
+				continue
+			}
 		}
+		cmd = append(cmd, field, value)
+	}
+	if len(cmd) == 2 {
+		return nil
+	}
+	return cmd
+}
+
+// size returns about how many bytes a compacted journal of the database has.
+func (db *database) size() (bytes int64) {
+	for _, key := range db.Keys() {
+		commands, _ := db.dump(key)
 		for _, cmd := range commands {
-			if _, err := w.Write(encodeRecord([]command{cmd})); err != nil {
-				return err
+			bytes += recordHeader
+			for _, word := range cmd {
+				bytes += int64(len(word)) + 2
 			}
 		}
 	}
-	return nil
+	return bytes
 }

@@ -29,13 +29,6 @@ import (
 	"github.com/unsay/unsay/relay/internal/store/backend"
 )
 
-const (
-	// The journal is compacted when it is twice its last compacted size plus this.
-	compactSlack = 1 << 20
-	// purgeDelay is how long deleted keys, such as an erased patient's, stay in the journal.
-	purgeDelay = time.Minute
-)
-
 var (
 	// ErrInUse means that another process has the directory open for writing.
 	ErrInUse = errors.New("another unsay-relay is using it")
@@ -49,12 +42,16 @@ type Store struct {
 	client *redis.Client
 	writes backend.Batcher
 
-	mu        sync.Mutex
-	draft     *recorder
-	journal   *journal // nil when closed or read-only
-	lock      *flock.Flock
-	compactAt int64
-	purge     *time.Timer // set while the journal holds deleted keys
+	background sync.WaitGroup
+	compacting sync.Mutex // taken before mu
+
+	mu         sync.Mutex
+	compaction *compaction // nil unless one is under way
+	draft      *recorder
+	journal    *journal // nil when closed or read-only
+	lock       *flock.Flock
+	compactAt  int64
+	purge      *time.Timer // set while the journal holds deleted keys
 }
 
 // Open loads the store in dir, which it creates if need be, and keeps other
@@ -91,12 +88,8 @@ func Open(dir string) (_ *Store, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var live byteCount
-	if err := draft.snapshot(&live); err != nil {
-		return nil, err
-	}
-	if s.compactAt = 2*int64(live) + compactSlack; deleted || s.journal.size > s.compactAt {
-		_ = s.compactLocked() // a full disk must not keep the relay from serving reads
+	if s.compactAt = 2*draft.size() + compactSlack; deleted || s.journal.size > s.compactAt {
+		s.background.Go(func() { _ = s.Compact() }) // a full disk must not keep the relay from serving reads
 	}
 	return s, nil
 }
@@ -204,17 +197,16 @@ func (s *Store) commitLocked(calls []*backend.Call) error {
 		if err := s.journal.append(encodeRecord(draft.changes)); err != nil {
 			return fmt.Errorf("write the journal: %w", errors.Join(err, s.rollBackLocked()))
 		}
+		if s.compaction != nil {
+			s.compaction.follow(draft.changes)
+		}
 	}
 	if len(draft.effects) > 0 {
 		if err := s.public.applyAtomically(draft.effects); err != nil {
 			return fmt.Errorf("%w: %w", backend.ErrOutcomeUnknown, err)
 		}
 	}
-	if s.journal.size > s.compactAt {
-		_ = s.compactLocked() // the writes are safe in the old journal
-	} else if s.purge == nil && slices.ContainsFunc(draft.changes, command.deletesKeys) {
-		s.purge = time.AfterFunc(purgeDelay, func() { _ = s.Compact() })
-	}
+	s.compactIfDueLocked(slices.ContainsFunc(draft.changes, command.deletesKeys))
 	return nil
 }
 
@@ -239,30 +231,6 @@ func (s *Store) rollBackLocked() error {
 	return nil
 }
 
-// Compact rewrites the journal to hold only the present data. Writes wait for it; reads do not.
-func (s *Store) Compact() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.journal == nil {
-		return errNotWritable
-	}
-	return s.compactLocked()
-}
-
-func (s *Store) compactLocked() error {
-	if s.purge != nil {
-		s.purge.Stop()
-		s.purge = nil
-	}
-	if err := s.journal.rewrite(s.draft.db.snapshot); err != nil {
-		s.compactAt = s.journal.size + compactSlack
-		s.purge = time.AfterFunc(purgeDelay, func() { _ = s.Compact() })
-		return fmt.Errorf("compact the journal: %w", err)
-	}
-	s.compactAt = 2*s.journal.size + compactSlack
-	return nil
-}
-
 // Scan implements backend.Backend.
 func (s *Store) Scan(ctx context.Context, pattern string, visit func(key string) error) error {
 	keys, err := s.client.Keys(ctx, pattern).Result()
@@ -274,11 +242,20 @@ func (s *Store) Scan(ctx context.Context, pattern string, visit func(key string)
 
 // Close implements backend.Backend.
 func (s *Store) Close() error {
+	s.background.Wait()
+	s.mu.Lock()
+	purge := s.purge != nil
+	s.mu.Unlock()
+	if purge {
+		_ = s.Compact()
+	}
+	s.compacting.Lock()
+	defer s.compacting.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var err error
 	if s.journal != nil {
-		if s.purge != nil && s.compactLocked() != nil {
+		if s.purge != nil {
 			s.purge.Stop() // the next Open tries again
 		}
 		err, s.journal = s.journal.close(), nil

@@ -119,6 +119,7 @@ func TestTheJournalFollowsTheDataNotTheTraffic(t *testing.T) {
 		if _, err := s.Write(t.Context(), set, []string{"k"}, strings.Repeat("x", 100_000)+strconv.Itoa(i)); err != nil {
 			t.Fatal(err)
 		}
+		s.background.Wait()
 	}
 	if got := size(t, dir); got > 2*compactSlack {
 		t.Errorf("100 kB of data has a journal of %d bytes", got)
@@ -133,7 +134,7 @@ func TestDeletedDataLeavesTheJournal(t *testing.T) {
 	crashed, _ := os.ReadFile(filepath.Join(dir, "journal"))
 	_ = s.Close()
 	restarted := withJournal(t, crashed)
-	open(t, restarted)
+	open(t, restarted).background.Wait()
 	for _, dir := range []string{dir, restarted} {
 		if got := size(t, dir); got != int64(len(journalHeader)) {
 			t.Errorf("the journal still has %d bytes", got)

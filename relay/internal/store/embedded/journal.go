@@ -49,7 +49,7 @@ func openJournal(path string, apply func(command) error) (*journal, error) {
 	j := &journal{path: path}
 	var err error
 	if j.size, err = replay(path, apply); errors.Is(err, os.ErrNotExist) {
-		err = j.rewrite(func(io.Writer) error { return nil })
+		err = j.rewrite(func(durable.Writer) error { return nil })
 	}
 	if err != nil {
 		return nil, err
@@ -100,23 +100,25 @@ func (j *journal) append(record []byte) error {
 
 // rewrite replaces the journal with the records that write produces. Whatever
 // happens, the file at path is the old journal or the new one, whole.
-func (j *journal) rewrite(write func(io.Writer) error) error {
+// Until write returns, the old one can be appended to.
+func (j *journal) rewrite(write func(durable.Writer) error) error {
 	before, err := os.Stat(j.path)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	_ = j.close() // Windows cannot replace an open file
-	var written byteCount
+	counted := &counter{}
 	err = durable.Replace(j.path, func(w io.Writer) error {
-		w = io.MultiWriter(w, &written)
-		if _, err := io.WriteString(w, journalHeader); err != nil {
-			return err
+		counted.Writer = w.(durable.Writer)
+		_, err := io.WriteString(counted, journalHeader)
+		if err == nil {
+			err = write(counted)
 		}
-		return write(w)
+		_ = j.close() // Windows cannot replace an open file
+		return err
 	})
 	// Only the directory's sync can fail after the rename, and reopen repeats that.
 	if after, _ := os.Stat(j.path); err == nil || after != nil && !os.SameFile(before, after) {
-		j.size = int64(written)
+		j.size = counted.written
 	}
 	return err
 }
@@ -129,9 +131,13 @@ func (j *journal) close() error {
 	return j.file.Close()
 }
 
-type byteCount int64
+type counter struct {
+	durable.Writer
+	written int64
+}
 
-func (n *byteCount) Write(p []byte) (int, error) {
-	*n += byteCount(len(p))
-	return len(p), nil
+func (c *counter) Write(p []byte) (int, error) {
+	n, err := c.Writer.Write(p)
+	c.written += int64(n)
+	return n, err
 }
