@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 	"unicode/utf8"
 
@@ -22,18 +23,39 @@ const (
 	maxRounds    = 20
 )
 
-// dumpScript is not MULTI, which a Redis that is out of memory refuses.
+// dumpScript is not MULTI, which a Redis that is out of memory refuses. It leaves out
+// the values of a hash or sorted set that would take it past ARGV[1], unless that is negative.
 var dumpScript = &backend.Script{Name: "dump", Source: `
-local out = {}
+local out, room = {}, tonumber(ARGV[1])
 for i, key in ipairs(KEYS) do
   local kind, values = redis.call('TYPE', key).ok, {}
-  if kind == 'string' then values = {redis.call('GET', key)}
+  local size = kind == 'hash' and redis.call('HLEN', key) or kind == 'zset' and redis.call('ZCARD', key) or 0
+  if room >= 0 and size > room then size, values = 0, 'left'
+  elseif kind == 'string' then values = {redis.call('GET', key)}
   elseif kind == 'hash' then values = redis.call('HGETALL', key)
   elseif kind == 'set' then values = redis.call('SMEMBERS', key)
   elseif kind == 'zset' then values = redis.call('ZRANGE', key, 0, -1, 'WITHSCORES') end
-  out[i] = {kind, values}
+  out[i], room = {kind, values}, room - size
 end
 return out`}
+
+func dumpAtOnce(ctx context.Context, b backend.Backend, keys []string, room int) (all []dumped, err error) {
+	reply, err := b.Read(ctx, dumpScript, keys, strconv.Itoa(room))
+	if err != nil {
+		return nil, err
+	}
+	for _, item := range reply.([]any) {
+		d := dumped{kind: item.([]any)[0].(string)}
+		if values, ok := item.([]any)[1].([]any); ok {
+			d.values = make([]string, len(values))
+			for i, value := range values {
+				d.values[i] = value.(string)
+			}
+		}
+		all = append(all, d)
+	}
+	return all, nil
+}
 
 // Write copies the store to out while it is in use. Each patient is copied as
 // they were at one instant, with every write acknowledged before the call.
@@ -96,15 +118,15 @@ func (w *writer) copyTags(ctx context.Context, b backend.Backend, wanted func(ta
 
 func (w *writer) copyTag(ctx context.Context, b backend.Backend, tag string, keys []string) error {
 	slices.Sort(keys)
-	reply, err := b.Read(ctx, dumpScript, keys)
+	all, err := dump(ctx, b, keys)
 	if err != nil {
 		return err
 	}
 	if err := w.lines.Encode(entry{Section: tag}); err != nil {
 		return err
 	}
-	for i, dumped := range reply.([]any) {
-		kind, values := dumped.([]any)[0].(string), dumped.([]any)[1].([]any)
+	for i, d := range all {
+		kind, values := d.kind, d.values
 		if kind != "none" && writeCommand[kind] == "" {
 			return fmt.Errorf("%s is a %s, which the relay did not write: move it out of the unsay: prefix", keys[i], kind)
 		}
@@ -113,7 +135,7 @@ func (w *writer) copyTag(ctx context.Context, b backend.Backend, tag string, key
 			if kind == "zset" {
 				j ^= 1 // ZRANGE gives the member first, and ZADD takes the score first
 			}
-			value := values[j].(string)
+			value := values[j]
 			if !utf8.ValidString(value) || !utf8.ValidString(e.Key) || len(value) > maxLine/16 {
 				return fmt.Errorf("%q holds a value that the relay did not write: repair or remove it", e.Key)
 			}

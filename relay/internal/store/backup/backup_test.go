@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/unsay/unsay/internal/redistest"
 	"github.com/unsay/unsay/relay/internal/store/backend"
 	"github.com/unsay/unsay/relay/internal/store/embedded"
@@ -205,4 +207,45 @@ func FuzzBackup(f *testing.F) {
 			}
 		}
 	})
+}
+
+// watched notes the most values that one script has copied.
+type watched struct {
+	interrupted
+	most int
+}
+
+func (b *watched) Read(ctx context.Context, script *backend.Script, keys []string, args ...string) (any, error) {
+	reply, err := b.Backend.Read(ctx, script, keys, args...)
+	if script == dumpScript {
+		b.most = max(b.most, strings.Count(fmt.Sprint(reply), " "))
+	}
+	return reply, err
+}
+
+// Query is how a large key is read, so a change here comes after some of its tag has been.
+func (b *watched) Query(ctx context.Context, queue func(redis.Pipeliner)) error {
+	defer func() {
+		if meanwhile := b.meanwhile; meanwhile != nil {
+			b.meanwhile = nil
+			meanwhile()
+		}
+	}()
+	return b.Backend.Query(ctx, queue)
+}
+
+func TestALargeDirectoryIsCopiedInPiecesAndStillAtOneInstant(t *testing.T) {
+	server := redistest.StartServer(t)
+	w, into := storetest.Redis(t, server.URL()), storetest.Embedded(t)
+	grow := func(from, to int) {
+		server.Do("EVAL", `for i = tonumber(ARGV[1]), tonumber(ARGV[2]) do
+			redis.call('HSET', 'unsay:{directory}:a', i, 'v') redis.call('ZADD', 'unsay:{directory}:z', i, i) end return 1`, 0, from, to)
+	}
+	grow(1, 3*atOnce)
+	b := &watched{interrupted: interrupted{w.Backend, func() { grow(3*atOnce, 3*atOnce+100) }}}
+	must(t, restore(t, take(t, w, b), w.Keys, into))
+	wantSame(t, into, w)
+	if b.most > 2*atOnce || b.meanwhile != nil {
+		t.Errorf("one script copied %d values", b.most)
+	}
 }
