@@ -18,9 +18,10 @@ type Call struct {
 	Reply  any
 	Err    error
 
-	asking bool        // follows a Cluster ASK redirection
-	taken  atomic.Bool // by a batch, or by a caller that gave up first
-	done   chan struct{}
+	asking     bool // follows a Cluster ASK redirection
+	evenIfFull bool
+	taken      atomic.Bool // by a batch, or by a caller that gave up first
+	done       chan struct{}
 }
 
 // Batcher groups the calls that arrive while earlier ones are running. It never

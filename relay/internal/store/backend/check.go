@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
@@ -15,7 +16,7 @@ import (
 func (r *Redis) check(ctx context.Context, log *slog.Logger) error {
 	driverLog.Store(log)
 	_, isCluster := r.client.(*redis.ClusterClient)
-	if err := r.client.Ping(ctx).Err(); err != nil {
+	if err := r.client.Ping(ctx).Err(); err != nil && !CannotSave(err) {
 		if redis.IsAuthError(err) {
 			return errors.New("cannot log in to Redis: check the user name and password in the URL")
 		}
@@ -36,8 +37,8 @@ func (r *Redis) check(ctx context.Context, log *slog.Logger) error {
 		if info.Val()["Sentinel"] != nil {
 			return errors.New("this is a Sentinel: use redis+sentinel://HOST:PORT/?master_name=NAME")
 		}
-		if info.Item("Replication", "role") == "slave" {
-			return errors.New("this Redis is a replica: give the address of its master, or use a redis+sentinel:// URL")
+		if isReplica(ctx, client) {
+			return ErrReplica
 		}
 		if err := client.Eval(ctx, "#!lua flags=no-writes\nreturn 1", nil).Err(); err != nil {
 			return fmt.Errorf("this Redis cannot run the relay's scripts (%w): use Redis 7 or later, or Valkey, and allow EVAL", err)
@@ -49,7 +50,7 @@ func (r *Redis) check(ctx context.Context, log *slog.Logger) error {
 		}
 		if policy == "" {
 			log.Warn("cannot read Redis's eviction policy; make sure that maxmemory-policy is noeviction")
-		} else if policy != "noeviction" {
+		} else if policy != "noeviction" && !strings.HasPrefix(policy, "volatile-") { // which evict only keys that expire
 			return fmt.Errorf("this Redis may evict care plans (maxmemory-policy is %s): set maxmemory-policy to noeviction", policy)
 		}
 

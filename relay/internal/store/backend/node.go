@@ -22,7 +22,7 @@ const (
 // touchSource moves the connection's replication offset and leaves no key.
 // Without it, WAIT after a script that wrote nothing (a retry) succeeds at once
 // on Redis 8 and Valkey, whatever the replicas hold.
-const touchSource = "#!lua\nredis.call('SET', KEYS[1], '') return redis.call('DEL', KEYS[1])"
+const touchSource = "#!lua flags=allow-oom\nredis.call('SET', KEYS[1], '') return redis.call('DEL', KEYS[1])"
 
 // node pipelines calls to one master. A pipeline uses one connection, which is
 // what ties a WAIT to the writes before it.
@@ -74,7 +74,8 @@ func (n *node) run(ctx context.Context, calls []*Call, write, sendSource bool) {
 			}
 		case !sendSource && redis.HasErrorPrefix(err, "NOSCRIPT"):
 			unloaded = append(unloaded, call)
-		case refused(err):
+		// Redis undoes nothing of a script that failed part-way, which is when it names a line.
+		case refused(err) && (!write || !strings.Contains(err.Error(), "user_script")):
 			call.Err = err
 		default:
 			call.Err = unknown(err)
@@ -115,8 +116,7 @@ func HashTag(key string) string {
 }
 
 type scriptUse struct {
-	source string
-	write  bool
+	source, shebang string
 }
 
 type loadedScript struct{ source, sha string }
@@ -126,13 +126,15 @@ var loadedScripts sync.Map // scriptUse to loadedScript
 // command adds the shebang, which makes a full or read-only Redis refuse a
 // writing script before it starts and not halfway through.
 func command(call *Call, write, sendSource bool) []any {
-	use := scriptUse{call.Script.Source, write}
+	use := scriptUse{call.Script.Source, "#!lua flags=no-writes\n"}
+	if write && call.evenIfFull {
+		use.shebang = "#!lua flags=allow-oom\n"
+	} else if write {
+		use.shebang = "#!lua\n"
+	}
 	cached, ok := loadedScripts.Load(use)
 	if !ok {
-		source := "#!lua flags=no-writes\n" + use.source
-		if write {
-			source = "#!lua\n" + use.source
-		}
+		source := use.shebang + use.source
 		cached = loadedScript{source, redis.NewScript(source).Hash()}
 		loadedScripts.Store(use, cached)
 	}

@@ -105,9 +105,10 @@ func named(script *Script, err error) error {
 // route follows a Cluster's redirections itself, because WAIT has no key and
 // the cluster client would send it to any node.
 func (r *Redis) route(ctx context.Context, write bool, script *Script, keys, args []string) (any, error) {
+	past := ctx.Value(evenIfFull{}) != nil
 	cluster, ok := r.client.(*redis.ClusterClient)
 	if !ok {
-		return r.node(r.client.(*redis.Client)).do(ctx, write, &Call{Script: script, Keys: keys, Args: args})
+		return r.node(r.client.(*redis.Client)).do(ctx, write, &Call{Script: script, Keys: keys, Args: args, evenIfFull: past})
 	}
 	var redirect string
 	var asking bool
@@ -116,7 +117,7 @@ func (r *Redis) route(ctx context.Context, write bool, script *Script, keys, arg
 		if err != nil {
 			return nil, err
 		}
-		reply, err := r.node(client).do(ctx, write, &Call{Script: script, Keys: keys, Args: args, asking: asking})
+		reply, err := r.node(client).do(ctx, write, &Call{Script: script, Keys: keys, Args: args, asking: asking, evenIfFull: past})
 		if err == nil {
 			return reply, nil
 		}

@@ -133,6 +133,14 @@ func TestADefiniteRefusalIsNotAnUnknownOutcome(t *testing.T) {
 	wantRefused(t, write(t, b, "k", "gone"), "dial")
 }
 
+func TestAScriptThatFailsPartWayIsAnUnknownOutcome(t *testing.T) {
+	t.Parallel()
+	b := open(t, redistest.Start(t), 0)
+	_, err := b.Write(t.Context(), &backend.Script{Source: "redis.call('SET', KEYS[1], 'v') redis.call('HSET', KEYS[1], 'f', 'v')"}, []string{"k"})
+	wantUnknown(t, err)
+	wantValue(t, b, "k", "v")
+}
+
 func TestALostReplyIsAnUnknownOutcome(t *testing.T) {
 	t.Parallel()
 	server := redistest.StartServer(t)
@@ -173,7 +181,8 @@ func TestARedisThatCouldLoseDataIsRefusedOrWarnedOf(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ args, refusal, warning string }{
 		{"--maxmemory-policy allkeys-lru", "noeviction", ""},
-		{"--maxmemory-policy volatile-ttl --rename-command CONFIG hidden", "noeviction", ""},
+		{"--maxmemory-policy allkeys-lfu --rename-command CONFIG hidden", "noeviction", ""},
+		{"--maxmemory-policy volatile-lru --appendonly yes --appendfsync always", "", ""},
 		{"--appendonly no", "", "no append-only file"},
 		{"--appendonly yes", "", "appendfsync to always"},
 		{"--appendonly yes --rename-command CONFIG hidden", "", "cannot read"},

@@ -2,6 +2,7 @@ package stamp
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -20,12 +21,13 @@ const (
 
 // Watched is a backend that follows its stamp. It changes key when the stamp
 // does, puts back a stamp that was flushed away, and refuses to touch the data of a
-// store that is being restored or that its keys do not open.
+// store that is being restored, that its keys do not open, or that has become a replica.
 type Watched struct {
 	backend.Backend
 	keys    *seal.Keyring
 	log     *slog.Logger
 	refusal atomic.Pointer[error]
+	full    atomic.Bool // or in some other way refusing writes
 	stop    context.CancelFunc
 	stopped chan struct{}
 }
@@ -48,7 +50,39 @@ func Watch(b backend.Backend, keys *seal.Keyring, log *slog.Logger) *Watched {
 	return w
 }
 
+// TakesWrites reports whether the store did when last asked.
+func (w *Watched) TakesWrites() bool { return !w.full.Load() && w.refusal.Load() == nil }
+
+func (w *Watched) refuse(err error) {
+	if w.refusal.Swap(&err) == nil {
+		w.log.Error("not serving", "error", err)
+	}
+}
+
+// sound reports whether the store's reads can be trusted, and notes whether it takes writes.
+func (w *Watched) sound(ctx context.Context) bool {
+	r, ok := w.Backend.(*backend.Redis)
+	if !ok {
+		return true
+	}
+	err := r.Health(ctx)
+	if errors.Is(err, backend.ErrReplica) {
+		w.refuse(err)
+		return false
+	}
+	_, refused := errors.AsType[redis.Error](err)
+	if was := w.full.Swap(err != nil); refused && !was {
+		w.log.Error("Redis is refusing writes, so nothing can be published and no receipt is stored", "error", err)
+	} else if was && err == nil {
+		w.log.Info("Redis takes writes again")
+	}
+	return err == nil || refused || w.refusal.Load() == nil
+}
+
 func (w *Watched) follow(ctx context.Context) {
+	if !w.sound(ctx) {
+		return
+	}
 	found, err := Read(ctx, w.Backend)
 	if err == nil && found == (Stamp{}) {
 		if found, err = restamp(ctx, w.Backend, w.keys); err == nil {
@@ -63,9 +97,7 @@ func (w *Watched) follow(ctx context.Context) {
 	}
 	before := w.keys.Active()
 	if err := found.Adopt(w.keys); err != nil {
-		if w.refusal.Swap(&err) == nil {
-			w.log.Error("not serving", "error", err)
-		}
+		w.refuse(err)
 		return
 	}
 	if w.refusal.Swap(nil) != nil {
