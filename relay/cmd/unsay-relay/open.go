@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/relay/internal/store/backend"
 	"github.com/unsay/unsay/relay/internal/store/embedded"
 	"github.com/unsay/unsay/relay/internal/store/seal"
@@ -34,12 +35,15 @@ func (f storeFlags) storeName() string {
 }
 
 // open returns the store, ready to serve, and its keys.
-func (f storeFlags) open(ctx context.Context, minReplicas int, log *slog.Logger) (backend.Backend, *seal.Keyring, error) {
+func (f storeFlags) open(ctx context.Context, minReplicas int, log *slog.Logger) (*stamp.Watched, *seal.Keyring, error) {
 	b, err := f.connect(ctx, minReplicas, log)
 	if err != nil {
 		return nil, nil, err
 	}
 	keys, err := stamp.Claim(ctx, b, f.keyPath())
+	if redis, ok := b.(*backend.Redis); ok && err == nil {
+		err = redis.CheckChannel(ctx, store.Channel(keys))
+	}
 	if err != nil {
 		_ = b.Close()
 		return nil, nil, err

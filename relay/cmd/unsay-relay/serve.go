@@ -21,6 +21,8 @@ import (
 	"github.com/unsay/unsay/relay/internal/hub"
 	"github.com/unsay/unsay/relay/internal/metrics"
 	"github.com/unsay/unsay/relay/internal/store"
+	"github.com/unsay/unsay/relay/internal/store/backend"
+	"github.com/unsay/unsay/relay/internal/store/embedded"
 )
 
 type serveCmd struct {
@@ -89,23 +91,25 @@ func (c *serveCmd) Run(a *app) error {
 			return err
 		}
 	}
-	backend, keys, err := c.open(a.ctx, c.MinReplicas, a.log)
+	watched, keys, err := c.open(a.ctx, c.MinReplicas, a.log)
 	if err != nil {
 		return err
 	}
-	defer backend.Close()
+	defer watched.Close()
 	limited, err := front.Listen(c.Listen, c.MaxConnections)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer limited.Close()
 	var measures *metrics.Metrics
+	var data backend.Backend = watched
 	if c.MetricsListen != "" {
 		measures = metrics.New()
-		backend = measures.Backend(backend)
+		data = measures.Backend(data)
 	}
 
-	st := store.New(backend, keys)
+	st := store.New(data, keys)
+	_ = st.Ping(a.ctx) // so that it knows if the store is emptied later
 	streams := hub.New(st, a.log)
 	service := &care.Service{Store: st, OverdueAfter: c.OverdueAfter}
 	alerts := alert.New(alert.Config{
@@ -122,6 +126,9 @@ func (c *serveCmd) Run(a *app) error {
 		})
 	})
 	running.Go(func() { service.Run(hubCtx, a.log) })
+	if journal, ok := watched.Backend.(*embedded.Store); ok {
+		running.Go(func() { journal.WatchSize(hubCtx, a.log) })
+	}
 	defer running.Wait()
 	defer stopHub()
 
@@ -137,7 +144,8 @@ func (c *serveCmd) Run(a *app) error {
 		}
 		handler = measures.Handler(handler)
 		addWorklistReadings(measures, service)
-		addReadings(measures, st, streams, limited)
+		addReadings(measures, streams, limited)
+		addStoreReadings(measures, st, watched)
 		alerts.Measure(measures)
 		servers.Go(func() error { return front.Serve(ctx, listener, measures.Page(), c.DrainDelay, a.log) })
 		a.log.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
@@ -153,45 +161,4 @@ func (c *serveCmd) Run(a *app) error {
 	<-ctx.Done()
 	a.log.Info("draining", "streams", streams.Count())
 	return servers.Wait()
-}
-
-func addReadings(m *metrics.Metrics, st *store.Store, streams *hub.Hub, listener *front.Listener) {
-	m.Gauge("unsay_streams", "Devices' streams that are open.", streams.Count)
-	m.Gauge("unsay_connections", "Connections that are open, streams included.", listener.Open)
-	m.Counter("unsay_connections_refused_total", "Connections and streams turned away by --max-connections.", listener.Refused)
-	m.Gauge("unsay_store_up", "1 if the store answers a read within a second.", func() int {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		if st.Ping(ctx) != nil {
-			return 0
-		}
-		return 1
-	})
-}
-
-func addWorklistReadings(m *metrics.Metrics, service *care.Service) {
-	gauge := func(name, help string, read func(care.Due) int) {
-		m.Gauge(name, help, func() int {
-			ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-			defer cancel()
-			due, err := service.Due(ctx)
-			due.Incomplete = due.Incomplete || err != nil
-			return read(due)
-		})
-	}
-	gauge("unsay_worklist_rows", "Patients who need a person.", func(due care.Due) int { return len(due.Rows) })
-	gauge("unsay_worklist_oldest_wait_seconds", "The longest wait among them.", func(due care.Due) (seconds int) {
-		for _, row := range due.Rows {
-			for _, item := range row.Items {
-				seconds = max(seconds, int(time.Since(item.Since).Seconds()))
-			}
-		}
-		return seconds
-	})
-	gauge("unsay_worklist_incomplete", "1 if rows may be missing, or the store cannot be read.", func(due care.Due) int {
-		if due.Incomplete {
-			return 1
-		}
-		return 0
-	})
 }

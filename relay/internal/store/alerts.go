@@ -48,5 +48,8 @@ func (s *Store) ChangeAlerts(ctx context.Context, update func(old []byte) []byte
 // HasMembers reports whether anyone has ever joined. If not, the store is new or was flushed.
 func (s *Store) HasMembers(ctx context.Context) (bool, error) {
 	n, err := query(ctx, s, func(pipe redis.Pipeliner) reply[int64] { return pipe.Exists(ctx, membersKey) })
+	if n > 0 {
+		s.hadMembers.Store(true)
+	}
 	return n > 0, err
 }

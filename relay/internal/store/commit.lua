@@ -15,7 +15,8 @@ while at <= #ARGV do
   local command = {ARGV[at + 1]}
   if key > 0 then command[2] = KEYS[key] end
   for i = at + 3, last do command[#command + 1] = ARGV[i] end
-  redis.call(unpack(command))
+  -- News is a hint, and its failure must not make a stored change look refused.
+  if key > 0 then redis.call(unpack(command)) else redis.pcall(unpack(command)) end
   at = last + 1
 end
 return 0

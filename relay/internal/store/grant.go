@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/internal/telling"
+	"github.com/unsay/unsay/relay/internal/store/backend"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -109,6 +110,7 @@ func (s *Store) GrantLike(ctx context.Context, actor string, author, like Member
 
 // Ungrant takes one patient away from an author.
 func (s *Store) Ungrant(ctx context.Context, actor string, author Member, patient string) error {
+	ctx = backend.EvenIfFull(ctx)
 	p := s.space(patient)
 	if err := s.shutOut(ctx, actor, author, p, patient, ungranted); err != nil {
 		return err
@@ -125,6 +127,7 @@ func (s *Store) Ungrant(ctx context.Context, actor string, author Member, patien
 // Revoke ends a membership for good, and returns the member as they now stand. An admin's
 // own authors come first, so that no admin is shown as revoked who can still publish.
 func (s *Store) Revoke(ctx context.Context, actor string, m Member) (out Member, err error) {
+	ctx = backend.EvenIfFull(ctx)
 	if m.Role != wire.Admin && !m.Unreadable {
 		return s.revoke(ctx, actor, m, change{})
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/unsay/unsay/relay/internal/store/backend"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -173,6 +174,7 @@ func (s *Store) OpenInvite(ctx context.Context, reader Member, id string) (wire.
 
 // CancelInvite ends an invite, listed or not, unless it is used or cancelled already.
 func (s *Store) CancelInvite(ctx context.Context, actor string, invite wire.OpenInvite) error {
+	ctx = backend.EvenIfFull(ctx)
 	err := retry(func() error {
 		if err := s.checkUnspent(ctx, invite.ID); err != nil {
 			return err

@@ -30,6 +30,7 @@ func (s *Store) Join(ctx context.Context, e Enrolment) (m Member, err error) {
 	if m, err = s.Authenticate(ctx, e.Token); err != nil {
 		return Member{}, err
 	}
+	s.hadMembers.Store(true)
 	for _, patient := range e.Patients {
 		p := s.space(patient)
 		var c change

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/unsay/unsay/relay/internal/store/backend"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -178,6 +179,7 @@ func isHex(text string, length int) bool {
 // Only a flag under the HMAC of the id stays, so that the id is never reused.
 // Repeated once it is complete, it returns both ErrNotFound and ErrPatientErased.
 func (s *Store) ErasePatient(ctx context.Context, actor, patient string) error {
+	ctx = backend.EvenIfFull(ctx)
 	p := s.space(patient)
 	state, err := s.get(ctx, p.state(), patientField, erasedField)
 	if err != nil {

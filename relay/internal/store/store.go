@@ -63,22 +63,32 @@ type Store struct {
 
 	onChange                    atomic.Pointer[func(key string)]
 	subscription, subscriptions atomic.Uint64
+	hadMembers                  atomic.Bool
 }
 
 // New returns a store on b, which stays the caller's to close.
 func New(b backend.Data, keys *seal.Keyring) *Store {
 	return &Store{
 		backend: metered{b}, keys: keys,
-		// Pub/sub ignores database numbers, so each deployment has its own channel.
-		channel: "unsay:news:" + keys.Name("channel")[:nameLength],
+		channel: Channel(keys),
 		heads:   cache.New[string, Revision](8192),
 		ends:    cache.New[space, ends](8192),
 	}
 }
 
-// Ping returns an error unless Redis answers a read.
+// Channel names a deployment's news. Pub/sub ignores database numbers, so each has its own.
+func Channel(keys *seal.Keyring) string { return "unsay:news:" + keys.Name("channel")[:nameLength] }
+
+// ErrEmptied means that the store had members, and now has none.
+var ErrEmptied = errors.New("the store has lost its data: restore a backup, or restart the relay to begin afresh")
+
+// Ping returns an error unless Redis answers a read, and has not been emptied since it last did.
 func (s *Store) Ping(ctx context.Context) error {
-	return s.pipeline(ctx, func(pipe redis.Pipeliner) { pipe.Exists(ctx, membersKey) })
+	has, err := s.HasMembers(ctx)
+	if err == nil && !has && s.hadMembers.Load() {
+		return ErrEmptied
+	}
+	return err
 }
 
 func (s *Store) seal(key, field string, plain []byte) string {

@@ -76,7 +76,7 @@ func (s *Store) compact(wrap func(durable.Writer) durable.Writer) error {
 		s.compactIfDueLocked(true)
 		return fmt.Errorf("compact the journal: %w", err)
 	}
-	s.compactAt = 2*s.journal.size + compactSlack
+	s.compacted, s.compactAt = s.journal.size, 2*s.journal.size+compactSlack
 	return nil
 }
 
@@ -139,14 +139,4 @@ func (s *Store) keepOpenLocked() {
 			_ = old.Close()
 		})
 	}
-}
-
-// Size returns the bytes in the journal, which are at most about twice those of the data.
-func (s *Store) Size() int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.journal == nil {
-		return 0
-	}
-	return s.journal.size
 }

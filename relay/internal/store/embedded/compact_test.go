@@ -1,7 +1,9 @@
 package embedded
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -62,5 +64,18 @@ func TestACompactionMissesNoWriteThatIsMadeDuringIt(t *testing.T) {
 		wantReplayed(t, s, dir)
 		changes()
 		wantReplayed(t, s, dir)
+	}
+}
+
+func TestAStoreThatHasOutgrownItsJobSaysSo(t *testing.T) {
+	s := open(t, t.TempDir())
+	ended, end := context.WithCancel(t.Context())
+	end()
+	for size, want := range map[int64]bool{outgrownAt: false, outgrownAt + 1: true} {
+		var log strings.Builder
+		s.compacted = size
+		if s.WatchSize(ended, slog.New(slog.NewTextHandler(&log, nil))); strings.Contains(log.String(), "move to Redis") != want {
+			t.Errorf("at %d bytes it logged %q", size, log.String())
+		}
 	}
 }

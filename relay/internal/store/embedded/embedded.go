@@ -50,6 +50,7 @@ type Store struct {
 	draft      *recorder
 	journal    *journal // nil when closed or read-only
 	lock       *flock.Flock
+	compacted  int64 // the size of the data, when it was last known
 	compactAt  int64
 	purge      *time.Timer // set while the journal holds deleted keys
 }
@@ -88,7 +89,8 @@ func Open(dir string) (_ *Store, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.compactAt = 2*draft.size() + compactSlack; deleted || s.journal.size > s.compactAt {
+	s.compacted = draft.size()
+	if s.compactAt = 2*s.compacted + compactSlack; deleted || s.journal.size > s.compactAt {
 		s.background.Go(func() { _ = s.Compact() }) // a full disk must not keep the relay from serving reads
 	}
 	return s, nil
