@@ -48,6 +48,9 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 		return nil, fmt.Errorf("the relay's address %q is not usable: %w", c.URL, err)
 	}
 	req.Header = c.header()
+	if path == invitesPath {
+		req.Header.Set(wire.AddressHeader, c.URL)
+	}
 	if body != nil {
 		req.Header.Set("Content-Type", contentType)
 	}

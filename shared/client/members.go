@@ -19,14 +19,16 @@ func (c *Client) Me(ctx context.Context) (wire.Self, error) {
 	return call[wire.Self](ctx, c, http.MethodGet, "/v1/me", nil)
 }
 
+const invitesPath = "/v1/invites"
+
 // Invite makes a single-use invite.
 func (c *Client) Invite(ctx context.Context, req wire.InviteRequest) (wire.Invitation, error) {
-	return call[wire.Invitation](ctx, c, http.MethodPost, "/v1/invites", req)
+	return call[wire.Invitation](ctx, c, http.MethodPost, invitesPath, req)
 }
 
 // Invites lists the invites that can still be used: for an author, those of their patients' devices.
 func (c *Client) Invites(ctx context.Context) ([]wire.OpenInvite, error) {
-	return list[wire.OpenInvite](ctx, c, "/v1/invites", url.Values{})
+	return list[wire.OpenInvite](ctx, c, invitesPath, url.Values{})
 }
 
 // CancelInvite ends an unused invite.

@@ -45,6 +45,10 @@ func ParseInvite(link string) (Invite, error) {
 	return Invite{Relay: relay.String() + strings.TrimRight(base, "/"), Secret: u.EscapedFragment()}, nil
 }
 
+// AddressHeader, on POST /v1/invites, is the address at which the inviter reached the relay. A proxy hides
+// that, and it goes into the link unless the relay has been given its own.
+const AddressHeader = "Unsay-Address"
+
 // InviteRequest is the body of POST /v1/invites.
 type InviteRequest struct {
 	Role      Role     `json:"role" enum:"admin,author,device"`

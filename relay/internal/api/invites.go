@@ -88,9 +88,12 @@ func draftInvite(c *caller, req wire.InviteRequest) (access.Invite, error) {
 }
 
 func (a *API) publicURL(r *http.Request) string {
+	used, err := wire.ParseInvite(wire.Invite{Relay: strings.TrimRight(r.Header.Get(wire.AddressHeader), "/"), Secret: "any"}.URL())
 	switch {
 	case a.PublicURL != "":
 		return a.PublicURL
+	case err == nil:
+		return used.Relay
 	case r.TLS != nil, a.Proxies.Sent(r) && r.Header.Get("X-Forwarded-Proto") == "https":
 		return "https://" + r.Host
 	}
