@@ -45,6 +45,9 @@ type Change struct {
 func Table(table wire.SetDraft, plan Plan) (changes []Change, faults []wire.RowFault) {
 	entries, faults := group(table, plan)
 	dates := dates{zone: plan.Zone}
+	if strings.EqualFold(strings.TrimSpace(table.Start), "today") {
+		table.Start = plan.Now.In(plan.Zone).Format(time.DateOnly)
+	}
 	if table.Start != "" {
 		var err error
 		if dates.start, err = ParseDay(table.Start); err != nil {
