@@ -94,5 +94,5 @@ for _, held in ipairs(settled) do redis.call('HDEL', diverged, held) end
 -- A node pushes a revision that it is sent at once. So of several it is sent none, and reads the log.
 local news = patient
 if count == 1 then news = patient .. ' ' .. ARGV[first] .. ' ' .. allBefore .. ' ' .. spokenBefore .. ' ' .. ARGV[first + 4] end
-redis.call('PUBLISH', channel, news)
+redis.pcall('PUBLISH', channel, news) -- a hint, whose failure must not make a stored write look refused
 return out

@@ -10,6 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/unsay/unsay/relay/internal/store/backend"
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
@@ -78,7 +79,7 @@ func (s *Store) Listen(ctx context.Context, subscribed func(), deliver func(News
 				continue
 			}
 		}
-		if err != nil {
+		if err != nil && !backend.CannotSave(err) { // which answers a ping as well as a pong does
 			return fmt.Errorf("receive news: %w", err)
 		}
 		pinged = false

@@ -3,7 +3,7 @@ import { hush, play } from "./aloud.js";
 import { passing, patientPath, refused } from "./api.js";
 import { h, patch } from "./dom.js";
 import { follow } from "./follow.js";
-import { count, topicName } from "./format.js";
+import { count, day, now, topicName } from "./format.js";
 import { doubtPage } from "./live.js";
 import { href, redraw } from "./navigation.js";
 import { forPatient } from "./patient.js";
@@ -65,7 +65,7 @@ export function setEditor({ sheet, plan, author, signal, adders, done }) {
 
   const playAloud = (/** @type {string} */ spoken) => play(spoken, (problem) => patch(silence, problem));
   /** @returns {Wire.SetDraft} */
-  const draft = () => ({ rows: sheet.rows, start: sheet.start.trim(), protocol: sheet.protocol, acceptWording: acceptWording.checked, dropStages: dropStages.checked });
+  const draft = () => ({ rows: sheet.rows, start: sheet.start.trim().replace(/^today$/i, day(now(), sheet.zone)), protocol: sheet.protocol, acceptWording: acceptWording.checked, dropStages: dropStages.checked });
   const fresh = () => (shown?.draft === JSON.stringify(draft()) ? shown.preview : undefined);
 
   /** @param {Group} group @returns {import("./topic-card.js").Verdict} */
@@ -131,11 +131,11 @@ export function setEditor({ sheet, plan, author, signal, adders, done }) {
     const mine = ++asked;
     try {
       /** @type {[Wire.Plan, Wire.SetPreview | false]} */
-      const [now, answer] = await Promise.all([author.client.plan(patient.id),
+      const [present, answer] = await Promise.all([author.client.plan(patient.id),
         sheet.rows.length > 0 && author.client.post(patientPath(patient.id, "changesets", "preview"), sentDraft)]);
       if (mine !== asked || signal.aborted) return;
-      if (answer) checkSet(answer, sentDraft, patient, [...sheet.seen, ...now.topics]);
-      ({ topics } = now);
+      if (answer) checkSet(answer, sentDraft, patient, [...sheet.seen, ...present.topics]);
+      ({ topics } = present);
       shown = answer ? { draft: JSON.stringify(sentDraft), preview: answer } : undefined;
       previewError = undefined;
     } catch (error) {
