@@ -8,6 +8,9 @@ import { hint, notice, unseen } from "./widgets.js";
 /** @typedef {Wire.Revision | Wire.Claims} Version */
 /** @typedef {{label: string, was?: string, now?: string}} Difference */
 
+/** For the labels that cannot stand in a sentence. @type {Record<string, string>} */
+const NOUNS = { "Review by": "review date", "Replaced by": "replacement", "Also called": "other names" };
+
 /** @param {Version} version @param {string} zone @param {boolean} dated @returns {[string, string | undefined][]} */
 function parts(version, zone, dated) {
   const { action, text, title, also, replacedBy, staleAfter, endsAt } = version;
@@ -45,7 +48,7 @@ export function differenceList(found) {
 
 /** One line, to stand beside the button. @param {Difference[]} found */
 export function summary(found) {
-  const names = found.map(({ label, was, now }) => `${label.toLowerCase().replace(/^stage .*/, "stages")}${!now ? " removed" : was ? "" : " added"}`);
+  const names = found.map(({ label, was, now }) => `${NOUNS[label] ?? label.toLowerCase().replace(/^stage .*/, "stages")}${!now ? " removed" : was ? "" : " added"}`);
   return names.length > 0 ? `Changes: ${[...new Set(names)].join(", ")}.` : "";
 }
 

@@ -79,10 +79,10 @@ function title({ revision }, ...marks) {
 }
 
 /** @param {Wire.Preview} preview @param {string} zone */
-function outcome({ claims, findings, listeners, answer }, zone) {
+function outcome({ claims, findings, blocked, listeners, answer }, zone) {
   const heard = listeners.filter(({ speech }) => speech);
   return h("div", { class: "stack result", "data-key": "outcome" },
-    findingList(findings),
+    findingList(findings, !blocked),
     claims.audience === "assistant" ? hint("A note for the assistant. It is never spoken.") : [
       listeners.length === 0 && h("p", {}, badge("warn", "No device"), " You will have to tell them yourself."),
       ...heard.flatMap((listener) => [hint(`${listenerName(listener)} will say:`), words(listener.speech ?? "", "speech retraction")]),

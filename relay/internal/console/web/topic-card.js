@@ -152,7 +152,7 @@ export function topicCard(group, hooks) {
             actions(group.fromPlan && current?.state === "active" && button("Start again from this version", () => hooks.accept(true), { about: name }),
               button("I have read this: replace it with my rows", () => hooks.accept(false), { about: name }))))
         : present && h("div", { class: "before", "data-key": "before" }, hint(skip?.reason === "protocol" ? "A protocol leaves alone what the patient already has:" : "The plan has now:"), present),
-      findingList(findings),
+      findingList(findings, change && !change.blocked),
       change && outcome(change, zone));
   }
   return { element, title, draw };
