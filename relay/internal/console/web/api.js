@@ -71,6 +71,7 @@ export class Client {
       : body instanceof Blob ? ["application/octet-stream", body] : ["application/json", JSON.stringify(body)];
     if (body) headers.set("Content-Type", type);
     const [, patient = ""] = /^(?:patients\/|.*[?&]patient=)([^/&]+)/.exec(path) ?? [];
+    if (path === "invites") headers.set("Unsay-Address", root.href);
     if (shown.has(patient)) headers.set("Unsay-Refresh", "1");
     let response, answer;
     try {
