@@ -129,7 +129,7 @@ export function editor({ form, diverged, author, verb, signal }) {
       h("h2", {}, `${conflict ? "You started from" : "Now:"} version ${base.version} · ${authorName(base)}`), ...instruction(base),
       facts && hint(facts), !form.writes && timeline(base, zone, { onward: true })]);
     patch(disagreement, diverged.length > 0 && [divergence(diverged, base, zone), form.writes && h("div", { class: "stack" },
-      hint("Your draft has kept any dates and stages from the device. Check that they suit the words you publish."),
+      hint("A new draft starts with any dates and stages that the device has. Check those below before you publish."),
       actions(versions().map(([holder, revision]) => revision.action === "set" && button(`Use what ${holder} has`, () => {
         form.take(revision);
         changed();
