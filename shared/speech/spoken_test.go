@@ -182,3 +182,11 @@ func BenchmarkSpoken(b *testing.B) {
 		})
 	}
 }
+
+func TestACountIsKeptApartFromAStrengthThatItCouldJoin(t *testing.T) {
+	for written, want := range map[string]string{"eight 5 mg": "eight, 5 milligrams", "six 2.5mg": "six, 2.5 milligrams", "four 500 mg": "four 500 milligrams"} {
+		if got := Spoken(written); got != want {
+			t.Errorf("%s is spoken %s", written, got)
+		}
+	}
+}

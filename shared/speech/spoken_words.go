@@ -31,7 +31,8 @@ func (s scan) spell() string {
 			if strings.ContainsRune(",.:;", previous) {
 				words, spaced = words[1:], true
 			}
-		case strings.Contains(s.gap(i), "\t") && !s.punctuated(i-1) && s.splitsCells(i) && !unfinished[s.at(i-1).key]:
+		case strings.Contains(s.gap(i), "\t") && !s.punctuated(i-1) && s.splitsCells(i) && !unfinished[s.at(i-1).key],
+			s.soundsLikeTens(i):
 			out = append(out, ", "...)
 		case !t.joined || spaced && t.kind != symbol || (rewritten || apart) && (alphanumeric(first) || first == '(') && (alphanumeric(previous) || strings.ContainsRune(",)", previous)):
 			out = append(out, ' ')
@@ -47,6 +48,12 @@ func alphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r
 // splitsCells reports whether a tab before the token at i changes the meaning if it is not heard.
 func (s scan) splitsCells(i int) bool {
 	return s.negation(i-1) || s.at(i-1).quantity() && s.at(i).quantity()
+}
+
+// soundsLikeTens reports whether the count before the strength at i could join it: "eight 5 mg" is nearly "eighty-five mg".
+func (s scan) soundsLikeTens(i int) bool {
+	t := s.tokens[i]
+	return t.kind == number && (len(t.text) == 1 || t.text[1] == '.') && s.at(i-1).is("four", "six", "seven", "eight", "nine") && s.at(i+1).doseUnit()
 }
 
 // asWritten is the last token of a rewriting that does not apply.
