@@ -30,7 +30,7 @@ http {
 		location %s/ {
 			proxy_pass %s/;
 			proxy_http_version 1.1;
-			proxy_set_header Host $http_host;
+			proxy_set_header Host $host;
 			proxy_set_header Upgrade $http_upgrade;
 			proxy_set_header Connection $http_connection;
 			proxy_set_header X-Forwarded-For $remote_addr;
@@ -49,7 +49,7 @@ func hosted(t *testing.T) (invite string, trust []string) {
 	nginx, dir, port := program(t, "nginx", "/usr/sbin/nginx"), t.TempDir(), rigtest.Must(rig.ReservePort())(t)
 	t.Cleanup(port.Release)
 	url := "https://" + port.Addr + prefix
-	relay := rigtest.Relay(t, rig.RelayConfig{Flags: []string{"--public-url", url, "--trust-proxy", "127.0.0.1/32"}})
+	relay := rigtest.Relay(t, rig.RelayConfig{Flags: []string{"--trust-proxy", "127.0.0.1/32"}})
 
 	lender := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1
 	lender.Close()
@@ -119,7 +119,7 @@ func mainPath(t *testing.T, b browser) {
 	b.click("Make the invite")
 	b.seeIn("dialog", "Invite for Kitchen speaker")
 	link, home := b.value("Invite link"), t.TempDir()
-	if !strings.HasPrefix(link, "https://") {
+	if base, _, _ := strings.Cut(invite, "#"); !strings.HasPrefix(link, base+"#") { // though the relay sees neither port nor prefix
 		t.Fatalf("the device is sent to %s", link)
 	}
 	join := rigtest.Must(rig.PluginBinary.Command("--home", home, "join", link))(t)

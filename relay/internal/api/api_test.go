@@ -147,7 +147,7 @@ func TestErasedPatientIsGoneAndTheirIDWithThem(t *testing.T) {
 
 func TestReadinessFollowsRedisAndAnOutageIsNoRefusal(t *testing.T) {
 	t.Parallel()
-	server := redistest.StartServer(t)
+	server := redistest.StartServer(t, "--appendonly", "yes", "--appendfsync", "always")
 	r := startNode(storetest.Redis(t, server.URL()))
 	device, claims := r.Device(false), r.Next("weight", "No weight.")
 	ready := func() bool { return r.request(nobody, "GET /readyz", "").status == 200 }
