@@ -137,3 +137,14 @@ func TestAReplacementIsSpokenAsPreviewedAndShownToWhoeverCalls(t *testing.T) {
 	wantEqual(t, "the preview", shown.Listeners[0].Speech, reply.Speech)
 	wantEqual(t, "the answer", shown.Answer, kitchen.ask(tablets).Speech)
 }
+
+func TestUnsayctlNeverTakesOneStageForAnother(t *testing.T) {
+	h := newHousehold(t)
+	ctl, from := ctlAuthor(t, h.Patient, nil), soon()
+	h.Publish(tablets, takeTwo, rig.Stage(from, takeOne))
+	waitPast(from)
+	ctlExits(t, ctl, 1, []string{"handled", h.ID, tablets, "--expect", "1"}, takeOne, "--expect 1 --stage 1")
+	ctlExits(t, ctl, 1, []string{"publish", h.ID, tablets, takeSix, "--expect", "1"}, takeOne, "--expect 1 --stage 1")
+	ctlExits(t, ctl, 0, []string{"worklist"}, "--expect 1 --stage 1")
+	ctlExits(t, ctl, 0, []string{"handled", h.ID, tablets, "--expect", "1", "--stage", "1"}, takeOne)
+}

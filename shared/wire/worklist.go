@@ -50,6 +50,7 @@ type WorklistItem struct {
 	Since      time.Time      `json:"since" doc:"When the patient's wait began."`
 	DueAt      time.Time      `json:"dueAt" doc:"When it reached the worklist."`
 	Version    record.Version `json:"version,omitempty"`
+	Stage      int            `json:"stage,omitempty" doc:"How many of that version's stages have started."`
 	Hash       record.Hash    `json:"hash,omitempty" doc:"What handled takes."`
 	State      record.State   `json:"state,omitempty" enum:"active,ended,withdrawn" doc:"Absent if the relay cannot read the present words."`
 	Text       string         `json:"text,omitempty" doc:"The present words. Those of an instruction that has ended no longer apply."`

@@ -95,7 +95,9 @@ func (a *app) explainProblem(p *wire.Problem, zone *time.Location) {
 		a.log.line(adviceOnDivergence)
 	case p.Code == wire.CodeDropsStages:
 		a.log.line("Add --keep-stages to keep them, or --drop-stages if they are meant to go. To change them, edit unsayctl plan --csv and apply it.")
+	case p.Field == "stage" && p.Current != nil:
+		a.log.line("If these are the words that you mean, run it again with %s.", expecting(p.Current.Version, p.Current.Stage))
 	case p.Code == wire.CodeConflict && p.Current != nil && p.Field != "hash" && p.Field != "text":
-		a.log.line("If your change still applies, run it again with --expect %d.", p.Current.Version)
+		a.log.line("If your change still applies, run it again with %s.", expecting(p.Current.Version, p.Current.Stage))
 	}
 }

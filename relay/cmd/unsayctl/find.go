@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/unsay/unsay/shared/client"
+	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
 )
 
@@ -27,6 +28,9 @@ func (c *findCmd) Run(a *app) error {
 	if c.CSV {
 		var rows []wire.Row
 		for _, m := range found.Matches {
+			if m.Revision.Audience == record.User && len(m.Rows) > 0 { // a recall should reach those who never asked
+				m.Rows[0].Tell = string(record.TellNext)
+			}
 			rows = append(rows, m.Rows...)
 		}
 		err = a.out.csv(rows)
@@ -39,6 +43,9 @@ func (c *findCmd) Run(a *app) error {
 	}
 	patients := slices.CompactFunc(slices.Clone(found.Matches), func(x, y wire.Match) bool { return x.Patient.ID == y.Patient.ID })
 	a.log.line("Found %s, for %d of %s searched.", count(len(found.Matches), "instruction"), len(patients), count(found.Searched, "patient"))
+	if len(found.Matches) == 0 {
+		a.log.line("Check the spelling, and search for any brand name too.")
+	}
 	if found.Inactive > 0 {
 		a.log.line("Not listed: %s withdrawn or ended. Add --all to see them.", count(found.Inactive, "topic"))
 	}

@@ -24,9 +24,9 @@ func (p pagedRelay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func TestPartOfASearchNeverPassesForTheWhole(t *testing.T) {
 	on := func(patient string) []wire.Match {
-		return []wire.Match{{Patient: wire.Patient{ID: patient}, Rows: []wire.Row{{Patient: patient, Topic: "dose", Text: "- One.", Version: "2"}}}}
+		return []wire.Match{{Patient: wire.Patient{ID: patient}, Revision: wire.Revision{Audience: "user"}, Rows: []wire.Row{{Patient: patient, Topic: "dose", Text: "- One.", Version: "2"}}}}
 	}
-	const table = "patient,topic,text,action,version\nada,dose,'- One.,,2\nbob,dose,'- One.,,2\n"
+	const table = "patient,topic,text,action,tell,version\nada,dose,'- One.,,next,2\nbob,dose,'- One.,,next,2\n"
 	relay := pagedRelay{"": {Matches: on("bob"), Searched: 100, Total: 102, Next: "more"}}
 	if got := ctl(t, joinedTo(t, relay), "", "find", "one", "--csv"); got.code != exitFailed || got.out != "" || !strings.Contains(got.log, "stopped after 100 of 102") {
 		t.Errorf("cut short: %+v", got)

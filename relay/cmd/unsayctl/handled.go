@@ -12,6 +12,7 @@ type handledCmd struct {
 	topicArgs
 	Note   string          `arg:"" optional:"" help:"How they were told, or - to read it from standard input."`
 	Expect *record.Version `placeholder:"VERSION" help:"The version that you passed on. It is refused if the words have changed since."`
+	Stage  int             `placeholder:"N" help:"With --expect: how many of that version's stages had started, as the worklist gives it."`
 }
 
 func (c *handledCmd) Run(a *app) error {
@@ -27,8 +28,19 @@ func (c *handledCmd) Run(a *app) error {
 		if told, err = c.passedOn(a, relay); err != nil {
 			return d, err
 		}
+		if c.Expect != nil && told.ReplacedAt.IsZero() {
+			if err := atStage(told, c.Stage); err != nil {
+				return d, err
+			}
+		}
 		before, _ = relay.Receipts(a.ctx, patient) // damage to another topic must not stop a call being recorded
-		return relay.Handled(a.ctx, patient, topic, wire.HandledRequest{Hash: told.Hash, Note: note})
+		call := wire.HandledRequest{Hash: told.Hash, Note: note}
+		if len(told.Stages) > 0 { // the first release's relay knows neither stages nor text
+			if call.Text = told.Text; c.Expect != nil {
+				call.Text = opened(&told).AtStage(c.Stage).Text
+			}
+		}
+		return relay.Handled(a.ctx, patient, topic, call)
 	})
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/unsay/unsay/relay/internal/draft"
@@ -15,6 +16,7 @@ import (
 // reviseFlags are shared by publish, confirm and withdraw.
 type reviseFlags struct {
 	Expect        *record.Version `placeholder:"VERSION" help:"Go ahead only if the topic is at this version; 0 for a new topic."`
+	Stage         int             `placeholder:"N" help:"With --expect: how many of that version's stages had started when you read it."`
 	Title         string          `placeholder:"NAME" help:"The topic's name as people write and hear it, or none. The default is its present one."`
 	Also          []string        `sep:"|" placeholder:"WORDS" help:"What else the patient may call it, such as 'water tablets'. Repeat it for up to 10, or give none. The default is its present ones."`
 	AcceptWording bool            `help:"Publish words that the wording checks refuse."`
@@ -76,6 +78,9 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 			err = a.retry(flags.RetryFor, try)
 		}
 	}
+	if err == nil && d.Expect != nil && preview.Current != nil && d.Action != record.Withdraw {
+		err = atStage(*preview.Current, flags.Stage)
+	}
 	var claims record.Claims
 	if err == nil {
 		claims, err = checkDraft(preview, patient, d)
@@ -120,6 +125,22 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 		}
 	}
 	return err
+}
+
+// atStage refuses a revision whose words are no longer those that were read, though its version is.
+func atStage(r wire.Revision, read int) error {
+	if r.Stage == read {
+		return nil
+	}
+	return &wire.Problem{Status: http.StatusConflict, Code: wire.CodeConflict, Field: "stage", Current: &r, Detail: "A stage of this topic has started, so its words may not be those that you read."}
+}
+
+// expecting returns the flags that name a revision's present words.
+func expecting(version record.Version, stage int) string {
+	if stage == 0 {
+		return fmt.Sprint("--expect ", version)
+	}
+	return fmt.Sprint("--expect ", version, " --stage ", stage)
 }
 
 func (a *app) unpublished(err error, relay *client.Client, patient string) error {

@@ -96,7 +96,7 @@ func (p printer) worklistItem(row wire.WorklistRow, item wire.WorklistItem, now 
 		if slices.ContainsFunc(item.Held, func(h wire.HeldWords) bool { return h.For == wire.ForCarer }) {
 			p.line("  A carer holds other words, so tell them too.")
 		}
-		p.line("  Once you have told them: unsayctl handled %s %s --expect %d 'NOTE'", row.Patient, item.Topic, item.Version)
+		p.line("  Once you have told them: unsayctl handled %s %s %s 'NOTE'", row.Patient, item.Topic, expecting(item.Version, item.Stage))
 	}
 }
 

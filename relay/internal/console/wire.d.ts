@@ -702,6 +702,7 @@ declare namespace Wire {
     replacedBy?: string;
     replacement?: Replacement;
     since: string;
+    stage?: number;
     state?: "active" | "ended" | "withdrawn";
     text?: string;
     title?: string;

@@ -18,7 +18,7 @@ func (t Topic) Waiting(now time.Time, limit time.Duration) (item wire.WorklistIt
 		return item, false
 	}
 	item.Topic, item.Title, item.Version, item.Hash = t.ID, t.Current.Title, t.Current.Version, t.Current.Hash
-	if t.Current.Raw != "" {
+	if item.Stage = t.Current.StageAt(now); t.Current.Raw != "" {
 		item.State, item.Text, item.Author = t.Current.StateAt(now), t.Current.At(now).Text, m.start.by.Author
 		item.EndsAt, item.ReplacedBy, item.AuthorID = t.Current.EndsAt, t.Current.ReplacedBy, m.start.by.AuthorID
 	}
