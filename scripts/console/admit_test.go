@@ -166,6 +166,9 @@ func TestOneDrugReplacesAnotherInOneSpeechAndAColleaguesChangeIsReadFirst(t *tes
 	b.fill("Row 2: words", apixaban)
 	b.seeIn(".heard", warfarin, "Instead", apixaban)
 	b.inspect("admit-swap")
+	b.click("Leave out Warfarin")
+	b.see("would stay in force beside Apixaban")
+	b.click("Leave out Warfarin")
 
 	c.publish("warfarin", halved)
 	b.skip(3)

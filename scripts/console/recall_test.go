@@ -191,3 +191,20 @@ func TestASearchThatFailsNeverSaysNobody(t *testing.T) {
 	b.see("The search did not finish")
 	b.lacks("None has")
 }
+
+func TestARecallNeverTakesABrandNameForDoneNorLeavesTheOldNameOnNewWords(t *testing.T) {
+	c := newClinic(t)
+	_, nurse, b := c.onTheDrug(1)
+	rigtest.Must(nurse.Publish(patientID, pain, "Take one Brufen tablet with food.", func(c *record.Claims) { c.Also = []string{"ibuprofen", "painkiller"} }))(t)
+	b.findDrug()
+	b.seeIn(notDone, "Brufen", "Only its name has these words")
+	b.click("Tick all")
+	b.click("Change its words")
+	b.fill("New words", "Stop the Brufen. Take two paracetamol tablets.")
+	b.click("Review for 1 patient")
+	b.click("Sign and change for 1 patient")
+	b.seeIn(allDone, "paracetamol")
+	if also := rigtest.Must(c.Admin.History(t.Context(), patientID, pain))(t)[0].Also; fmt.Sprint(also) != "[painkiller]" {
+		t.Errorf("it is still called %v", also)
+	}
+}

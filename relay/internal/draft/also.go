@@ -37,3 +37,21 @@ func sharedName(c record.Claims, other string, b Base) string {
 	}
 	return cmp.Or(among(b.Also[other], c.Topic, c.Title), among(c.Also, other, b.Titles[other]))
 }
+
+// commonName returns a name that both topics are also called, as two blood thinners would be.
+func commonName(c record.Claims, other string, b Base) string {
+	for _, name := range c.Also {
+		if other != c.Topic && slices.ContainsFunc(b.Also[other], func(o string) bool { return speech.SameTopic(name, o) }) {
+			return name
+		}
+	}
+	return ""
+}
+
+// outdatedNames returns c's other names that current's words had and its own lack, such as that of the drug before.
+func outdatedNames(c, current record.Claims) []string {
+	has := func(in record.Claims, name string) bool {
+		return slices.ContainsFunc(timeline(in), func(s record.Stage) bool { return strings.Contains(strings.ToLower(s.Text), strings.ToLower(name)) })
+	}
+	return slices.DeleteFunc(slices.Clone(c.Also), func(name string) bool { return c.Action != record.Set || !has(current, name) || has(c, name) })
+}

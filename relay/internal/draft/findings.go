@@ -78,7 +78,14 @@ func Warnings(c record.Claims, b Base) []wire.Finding {
 		add("review_date_passed", dayOf(c.StaleAfter, b.Zone), "This review date has passed, so the patient will be told that the instruction is due for review.", "Give a later review date, or none.")
 	}
 	for _, lost := range b.Current.Dropped(c, b.Now) {
-		add("stages_dropped", lost.Text, "These words were to start on "+dayOf(lost.From, b.Zone)+", and now will not.", "If they still apply, publish them again.")
+		if day := dayOf(lost.From, b.Zone); c.Action == record.Set && speech.SameWords(lost.Text, c.Text) {
+			add("stages_dropped", lost.Text, "These words were to start on "+day+", and will apply from now instead.", "Check that they are not early.")
+		} else {
+			add("stages_dropped", lost.Text, "These words were to start on "+day+", and now will not.", "If they still apply, publish them again.")
+		}
+	}
+	for _, name := range outdatedNames(c, b.Current.Claims) {
+		add("outdated_name", name, "The new words no longer have this name, but a patient who asks by it will hear them.", "Say in the words what became of it, or take it from the topic's other names.")
 	}
 	if !Names(c, b.Current.Claims) {
 		return found
@@ -86,6 +93,8 @@ func Warnings(c record.Claims, b Base) []wire.Finding {
 	for _, other := range b.Others {
 		if name := sharedName(c, other, b); name != "" {
 			add("similar_topic", name, "This name also belongs to "+other+", so a patient who asks by it hears only one of the two.", "Change "+other+" instead, or take the name from one of them.")
+		} else if name := commonName(c, other, b); name != "" && c.Version == 1 {
+			add("similar_topic", name, "The patient also calls "+other+" this, and its words stay in force.", "Check that both are meant to apply.")
 		}
 	}
 	if c.Version > 1 && c.Title == b.Current.Title {

@@ -175,6 +175,18 @@ func (e *entry) readTimeline(dates dates) {
 	}
 }
 
+// checkOvertaken refuses an edit to words that one of the topic's stages has replaced since: it would be left out as past.
+func (e *entry) checkOvertaken() {
+	current := e.Base.Current
+	signed := func(row wire.Row) bool {
+		return slices.ContainsFunc(timeline(current.Claims), func(s record.Stage) bool { return strings.TrimSpace(s.Text) == row.Text })
+	}
+	started := current.StageAt(e.Base.Now) > current.StageAt(time.Unix(current.IssuedAt, 0))
+	if started && e.Draft.Expect != nil && e.first > 0 && !signed(e.rows[e.first-1]) {
+		e.fault(e.first-1, "text", wire.CodeConflict, "text was changed, but the stage in row %d has started since, so these words would never apply; export the plan again, and change the words in force", e.rows[e.first].Line)
+	}
+}
+
 // isExport reports whether the rows are just those that Rows gives for the topic. That
 // also holds for what no cell can say, such as a name with a | in it.
 func (e *entry) isExport() bool {

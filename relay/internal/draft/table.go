@@ -170,7 +170,8 @@ func (e *entry) decide(dates dates, table wire.SetDraft) {
 		e.Skip = SkipSame
 		return
 	}
-	if e.read(dates); len(e.faults) > 0 {
+	e.read(dates)
+	if e.checkOvertaken(); len(e.faults) > 0 {
 		return
 	}
 	b, current := e.Base, e.Base.Current

@@ -273,3 +273,28 @@ func TestAProtocolIsCheckedWhenItIsAdded(t *testing.T) {
 		t.Errorf("%+v", faults)
 	}
 }
+
+func TestAnEditToAnExportIsRefusedOnceAStageHasOvertakenIt(t *testing.T) {
+	w := newWard(t)
+	w.Now = time.Date(2026, 9, 2, 12, 0, 0, 0, time.UTC)
+	w.rows(taper...)
+	exported := Rows(w.Heads[0], w.Now, w.Zone)
+	w.Now = w.Now.AddDate(0, 0, 7)
+	w.refuses(exported)
+	exported[0].Text = "Take ten."
+	w.refuses(exported, "1 text conflict")
+}
+
+func TestOtherNamesThatPointAtTwoDrugsAreWarnedOf(t *testing.T) {
+	w := newWard(t)
+	w.rows(row{Topic: "Clots", Text: "Take one rivaroxaban tablet.", Also: "blood thinner|Rivaroxaban"})
+	if c := w.rows(row{Topic: "Clots", Text: "Take two rivaroxaban tablets."})["clots"]; len(c.Findings) > 0 {
+		t.Errorf("a new dose got %+v", c.Findings)
+	}
+	if c := w.rows(row{Topic: "Clots", Text: "Take one apixaban tablet."})["clots"]; !warned(c, "outdated_name") || len(c.Findings) > 1 {
+		t.Errorf("another drug under the old one's name got %+v", c.Findings)
+	}
+	if c := w.rows(row{Topic: "Warfarin", Text: "Take one.", Also: "Blood thinner"})["warfarin"]; !warned(c, "similar_topic") {
+		t.Errorf("a second blood thinner got %+v", c.Findings)
+	}
+}

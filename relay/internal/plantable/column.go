@@ -24,7 +24,7 @@ var columns = []column{
 	{name: "text", in: func(r *wire.Row) *string { return &r.Text }, required: true},
 	{name: "action", in: func(r *wire.Row) *string { return &r.Action }, alike: "withdraw withdrawn"},
 	{name: "from", in: func(r *wire.Row) *string { return &r.From }, date: true, alike: "start starts starting startdate startday fromdate fromday datefrom validfrom"},
-	{name: "until", in: func(r *wire.Row) *string { return &r.Until }, date: true, alike: "to till end ends endsat enddate endday stop stopdate todate dateto untildate validuntil expires expiry"},
+	{name: "until", in: func(r *wire.Row) *string { return &r.Until }, date: true, alike: "to till end ends endsat enddate endday stop stopdate todate dateto untildate lastday lastdate lastdose finish finishes finishdate duration validuntil expires expiry"},
 	{name: "review", in: func(r *wire.Row) *string { return &r.Review }, date: true, alike: "reviewdate reviewby reviewon reviewdue staleafter"},
 	{name: "tell", in: func(r *wire.Row) *string { return &r.Tell }},
 	{name: "also", in: func(r *wire.Row) *string { return &r.Also }, alike: "alsocalled"},

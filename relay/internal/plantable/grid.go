@@ -173,7 +173,7 @@ func (g grid) columns(t *table) []*column {
 		case heading == "":
 			t.leaveOut("Column %s has no heading. It starts with %s.", letter(i), quote(sample))
 		default:
-			t.leaveOut("Column %s, %s, is not one of a plan table's.", letter(i), quote(heading))
+			t.leaveOut("Column %s, %s, is not one of a plan table's, so nothing in it applies.", letter(i), quote(heading))
 		}
 	}
 	return known

@@ -37,12 +37,12 @@ export function listenerSpeech(listeners, play) {
  * The speech comes from the relay, which runs the same code as the device.
  * @param {Wire.Preview} preview @param {string} zone @param {Play} play @returns {import("./dom.js").Leaf[]}
  */
-export function speech({ claims, sameWords, answer, spoken, listeners, stages }, zone, play) {
+export function speech({ claims, sameWords, diverged, answer, spoken, listeners, stages }, zone, play) {
   const later = timeline(claims, zone, { said: stages, aside: (line) => playable(line, `what is said on ${startOf(line.from, zone)}`, play) });
   const facts = hint([`Version ${claims.version}`, ...dates(claims, zone)].join(" · "));
   if (claims.audience === "assistant") return [h("p", {}, "Nothing. This is a note for the assistant, and is never spoken."), timeline(claims, zone), facts];
   return [
-    sameWords && notice("plain", "The words are the same, so this interrupts nobody who already has them."),
+    sameWords && !diverged?.length && notice("plain", "The words are the same, so this interrupts nobody who already has them."),
     ...listenerSpeech(listeners, play),
     h("div", { class: "said" }, h("h3", {}, "Anyone who asks afresh hears"), words(answer, "speech answer"), playable({ speech: answer, spoken }, "the answer", play)),
     later && h("div", { class: "said", "data-key": "later" }, h("h3", {}, "Day by day"), later),

@@ -47,6 +47,9 @@ async function inTurn(items, work) {
   await Promise.all(workers);
 }
 
+/** @param {string} text @param {string} name */
+const mentions = (text, name) => text.toLowerCase().includes(name.toLowerCase());
+
 /** @param {Case[]} cases */
 export function byPatient(cases) {
   /** @type {Map<string, Case[]>} */
@@ -107,8 +110,8 @@ export class Recall {
         const found = await deliver(client, "find", { text: this.text, all: true, recalled: true, page });
         for (const { patient, revision, in: where, before } of found.matches) {
           const active = revision.state === "active";
-          // Words in force that still match are never taken for done, whoever changed them lately.
-          if (before && !(active && (where === "text" || where === "stage"))) this.cases.push({ patient, revision, where, before, done: true });
+          // What is in force and still matches is never taken for done: its new words may be a brand name.
+          if (before && !(active && where !== "before")) this.cases.push({ patient, revision, where, before, done: true });
           // What to do in the meantime is in force too.
           else if (active || (revision.state === "withdrawn" && where === "text")) this.cases.push({ patient, revision, where, before, done: false });
           else this.inactive++;
@@ -150,6 +153,9 @@ export class Recall {
         topic: revision.topic, action, text: text.trim(), tell: revision.audience === "user" ? tell : undefined, acceptWording,
         dropStages: true, expect: revision.version, expectStage: revision.stage ?? 0,
       };
+      // Or a patient who asks for the old drug by name would be given the new one's dose.
+      const also = revision.also?.filter((name) => !mentions(this.text, name) || mentions(text, name));
+      if (action === "set" && also && also.length !== revision.also?.length) draft.also = also.length > 0 ? also : ["none"];
       one.problem = undefined;
       try {
         /** @type {Wire.Preview} */

@@ -3,7 +3,7 @@ import { hush, play } from "./aloud.js";
 import { passing, patientPath, refused } from "./api.js";
 import { h, patch } from "./dom.js";
 import { follow } from "./follow.js";
-import { count, day, now, topicName } from "./format.js";
+import { count, day, idOf, now, topicName } from "./format.js";
 import { doubtPage } from "./live.js";
 import { href, redraw } from "./navigation.js";
 import { forPatient } from "./patient.js";
@@ -81,6 +81,13 @@ export function setEditor({ sheet, plan, author, signal, adders, done }) {
 
   const troubled = () => [...cards].filter(([group]) => verdict(group).moved || verdict(group).faults.length > 0);
 
+  /** A withdrawal that is left out, though its replacement is not. */
+  function halfSwap() {
+    const kept = sheet.rows;
+    return sheet.groups.flatMap(({ lines }) => lines.map(({ row }) => row)).find((row) => !kept.includes(row) && !!row.replacedBy?.trim()
+      && existing(row.topic, topics)?.state === "active" && kept.some(({ topic = "", title = "" }) => [topic, title].map(idOf).includes(idOf(row.replacedBy ?? ""))));
+  }
+
   /** Why the rows cannot be signed yet, or "" if they can. */
   function obstacle() {
     if (sending) return "Publishing…";
@@ -92,6 +99,8 @@ export function setEditor({ sheet, plan, author, signal, adders, done }) {
     if (sheet.groups.some((group) => verdict(group).moved)) return "Read the other change first.";
     if (preview.faults.some(({ code }) => code === "blank")) return "Fill in every blank first, or leave its row out.";
     if (preview.faults.length > 0) return `Mend ${count(preview.faults.length, "fault")} first, or leave those rows out.`;
+    const half = halfSwap();
+    if (half) return `${half.topic} is left out, so it would stay in force beside ${half.replacedBy}. Put it back or leave both out; if both are meant, empty its “Replaced by”.`;
     if (preview.changes.length === 0) return "The plan already says all of this, so there is nothing to sign.";
     if (sheet.warnings.length > 0 && !weighed.checked) return "Read the warnings about the file, then tick the box above.";
     return "";

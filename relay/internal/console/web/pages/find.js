@@ -45,6 +45,7 @@ function findings({ busy, searched, total, complete, stopped, cases, unreadable,
     complete ? h("p", {}, `Searched ${count(total, "patient")}. `, h("strong", {}, result))
       : notice("danger", "The search did not finish, so patients may be missing below", h("p", {}, `${stopped} Search again.`)),
     remarks("danger", "These patients’ records could not be read. Check with them yourself.", unreadable.map((patient) => (patient.id ? patientName(patient) : "A patient whose name and ID cannot be read"))),
+    complete && cases.length === 0 && hint("Check the spelling, and search for any brand name too."),
     inactive > 0 && hint(`Not listed: ${count(inactive, "instruction")} with these words that ended or were withdrawn earlier.`),
   ];
 }
@@ -72,7 +73,7 @@ function results(recall, session, signal) {
   const next = h("span");
   const form = h("fieldset", { class: "card stack", "aria-label": "The change" },
     h("fieldset", { class: "choices" }, h("legend", {}, "For the patients that you tick"),
-      choice("Withdraw the instruction.", withdraw), choice("Change its words. All of its present words, and any later stages, are replaced.", reword)),
+      choice("Withdraw the instruction.", withdraw), choice("Change its words. All of its present words, and any later stages, are replaced. Say in them what to stop: a patient who never asked hears only the new words.", reword)),
     textField, tell.element, picks, actions(review, next));
   const watchTitle = h("h2", { tabindex: -1 }, "Who has been told");
   const watch = h("section", { class: "card stack tally" }, watchTitle, told);
