@@ -1,6 +1,7 @@
 package console
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -46,7 +47,9 @@ func TestAnAdminGoesFromANewPatientToPublishingToErasing(t *testing.T) {
 	b.click("A carer’s")
 	b.click("Make the invite")
 	b.until("the QR code", `return doc.querySelector("img.qr")?.naturalWidth > 0`)
-	b.seeIn("dialog", "set --public-url to "+c.url)
+	if link := b.value("Invite link"); !strings.HasPrefix(link, c.url) {
+		t.Errorf("the invite is %s, and the admin reached the relay at %s", link, c.url)
+	}
 	b.inspect("invite")
 	home := t.TempDir()
 	rigtest.Check(t, rig.Join(home, c.direct(b.value("Invite link"))))

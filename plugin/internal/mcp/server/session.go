@@ -38,9 +38,10 @@ func (s *Server) NewSession(push Writer) *Session {
 // then runs the Call; out gets its reply and, for a listen, its notifications.
 func (s *Session) Accept(ctx context.Context, raw []byte, out Writer) *Call {
 	c := s.accept(ctx, raw, out)
-	if c.Method == mcp.MethodInitialize {
+	switch c.Method {
+	case mcp.MethodInitialize:
 		s.batches.Store(c.Params.ProtocolVersion == batchVersion)
-	} else if c.Method == "" {
+	case "":
 		c.acceptBatch()
 	}
 	return c
