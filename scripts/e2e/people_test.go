@@ -48,3 +48,15 @@ func TestHomeThatJoinsAgainLeavesNoMembershipBehindAndStillCorrects(t *testing.T
 		return rigtest.Must(s.Author.Receipts(t.Context(), s.ID))(t)[0].Status == wire.StatusDelivered
 	}))
 }
+
+func TestUnsayctlSaysWhatARemovalANewZoneAndASearchLeaveOut(t *testing.T) {
+	t.Parallel()
+	s := newCompatScene(t, compatRelease, rig.RelayConfig{})
+	s.relay.Binary, s.ctl.Binary = nil, nil
+	rigtest.Check(t, s.relay.Restart())
+	s.run("invite", "author", "--label", "Your physio", "--patient", s.ID)
+	ctlExits(t, s.ctl, 0, []string{"revoke", s.Author.ID, "--patient", s.ID}, "would let them in again", "invites cancel")
+	ctlExits(t, s.ctl, 0, []string{"patient", "edit", s.ID, "--timezone", "Asia/Tokyo"}, "another day or hour")
+	ctlExits(t, s.ctl, 0, []string{"find", "warfarin"}, "Discharged patients are not searched")
+	ctlExits(t, s.ctl, 0, []string{"audit"}, "invited by ")
+}

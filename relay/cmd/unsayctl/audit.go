@@ -68,7 +68,11 @@ func (c *auditCmd) Run(a *app) error {
 		if e.Version > 0 {
 			subject += fmt.Sprintf(" v%d", e.Version)
 		}
-		rows = append(rows, []string{when(e.At, zone), cmp.Or(names[e.Actor], e.Actor), e.Action, subject, string(e.Refused)})
+		by := cmp.Or(names[e.Actor], e.Actor)
+		if e.Action == "join" && by != "" {
+			by = "invited by " + by
+		}
+		rows = append(rows, []string{when(e.At, zone), by, e.Action, subject, string(e.Refused)})
 	}
 	return a.report(events, func(out printer) { out.table(rows) })
 }

@@ -22,7 +22,7 @@ func (a *app) dryRun(p wire.Preview, d wire.Draft) error {
 		if needsResolve {
 			if p.Current != nil {
 				out.line("The relay has %s:", byline(*p.Current, zoneOf(p.Patient.Timezone)))
-				out.words(*p.Current)
+				out.revision(*p.Current, zoneOf(p.Patient.Timezone))
 			}
 			out.divergences(p.Diverged, zoneOf(p.Patient.Timezone))
 		}

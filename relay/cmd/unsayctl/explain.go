@@ -80,8 +80,7 @@ func (a *app) explainProblem(p *wire.Problem, zone *time.Location) {
 	a.log.findings(p.Findings)
 	if p.Current != nil {
 		a.log.line("The relay has %s:", byline(*p.Current, zone))
-		a.log.words(*p.Current)
-		a.log.stages(*p.Current, zone)
+		a.log.revision(*p.Current, zone)
 	}
 	a.log.faults(p.Faults)
 	for _, advice := range adviceOnFaults(p.Faults) {

@@ -42,7 +42,7 @@ func (c *findCmd) Run(a *app) error {
 		})
 	}
 	patients := slices.CompactFunc(slices.Clone(found.Matches), func(x, y wire.Match) bool { return x.Patient.ID == y.Patient.ID })
-	a.log.line("Found %s, for %d of %s searched.", count(len(found.Matches), "instruction"), len(patients), count(found.Searched, "patient"))
+	a.log.line("Found %s, for %d of %s searched. Discharged patients are not searched.", count(len(found.Matches), "instruction"), len(patients), count(found.Searched, "patient"))
 	if len(found.Matches) == 0 {
 		a.log.line("Check the spelling, and search for any brand name too.")
 	}

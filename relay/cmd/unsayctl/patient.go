@@ -58,6 +58,9 @@ func (c *patientEditCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	if c.Timezone != nil {
+		a.log.line("Signed dates and stages keep their instant, so in a new zone they fall on another day or hour. Have an author check unsayctl plan %s.", patient.ID)
+	}
 	return a.report(patient, func(out printer) {
 		out.line("Saved %s, in %s, %s.", identify(patient), patient.Timezone, phoneOf(patient.Phone))
 	})

@@ -119,7 +119,7 @@ func (p printer) findings(findings []wire.Finding) {
 func (p printer) divergences(diverged []wire.Divergence, zone *time.Location) {
 	for _, d := range diverged {
 		p.line("%s holds %s, which the relay has lost:", d.Label, byline(d.Held, zone))
-		p.words(d.Held)
+		p.revision(d.Held, zone)
 	}
 }
 

@@ -81,6 +81,9 @@ func (a *app) revise(target topicArgs, flags reviseFlags, wait waitFlags, d wire
 	if err == nil && d.Expect != nil && preview.Current != nil && d.Action != record.Withdraw {
 		err = atStage(*preview.Current, flags.Stage)
 	}
+	if err == nil {
+		err = a.weighLost(preview, d)
+	}
 	var claims record.Claims
 	if err == nil {
 		claims, err = checkDraft(preview, patient, d)

@@ -38,11 +38,12 @@ func (c *revokeCmd) Run(a *app) error {
 		if m.Role == wire.Device && len(m.Patients) > 0 {
 			warnings = a.debts(relay, m)
 		}
-		if c.Patient == "" || m.Role == wire.Device {
-			// First, since they may be revoking themselves. The first release's relay has no reviews.
-			if review, err = relay.Review(a.ctx, m.ID); err != nil && !client.HasCode(err, "no_route") {
-				warnings = append(warnings, fmt.Sprintf("could not check what they leave behind (%v). Run unsayctl members review %s.", err, m.ID))
-			}
+		// First, since they may be revoking themselves. The first release's relay has no reviews.
+		if review, err = relay.Review(a.ctx, m.ID); err != nil && !client.HasCode(err, "no_route") {
+			warnings = append(warnings, fmt.Sprintf("could not check what they leave behind (%v). Run unsayctl members review %s.", err, m.ID))
+		}
+		if c.Patient != "" && m.Role != wire.Device {
+			review = wire.Review{Spares: slices.DeleteFunc(review.Spares, func(i wire.OpenInvite) bool { return !slices.Contains(i.Patients, string(c.Patient)) })}
 		}
 		if review.LastAdmin && m.RevokedAt.IsZero() {
 			a.log.line("Warning: %s is the last admin. Without one, nobody can add patients, invite staff or revoke them.", memberName(m))
@@ -65,9 +66,9 @@ func (c *revokeCmd) Run(a *app) error {
 	return a.report(m, func(out printer) {
 		if m.RevokedAt.IsZero() {
 			out.line("Revoked %s from %s, who keeps: %s", c.Patient, memberName(m), patientsOf(m))
-			return
+		} else {
+			out.line("Revoked the %s %s.", m.Role, memberName(m))
 		}
-		out.line("Revoked the %s %s.", m.Role, memberName(m))
 		for _, own := range review.Own {
 			out.line("Revoked their own author %s.", memberName(own))
 		}
