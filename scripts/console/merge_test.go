@@ -55,6 +55,7 @@ func TestUntouchedFieldsFollowAColleagueAndEveryDifferenceIsShown(t *testing.T) 
 	c.publish(ramipril, halfDose)
 	b.click("I have read this")
 	b.seeIn(".sign", readyToSign)
+	b.until("the focus to be on what changes", `return doc.activeElement.matches(".changes")`)
 	b.click("Sign and publish")
 	b.see("Version 3 is published.")
 	c.wantLatest(ramipril, halfDose, endOfMarch(3))
@@ -157,4 +158,28 @@ func TestResolveShowsAndKeepsTheLostVersionsDates(t *testing.T) {
 	if r := c.wantLatest(ramipril, halfDose, endOfMarch(9)); !r.StaleAfter.Equal(endOfMarch(5)) {
 		t.Errorf("the review date is %v", r.StaleAfter)
 	}
+}
+
+func TestUntouchedRowsFollowAColleague(t *testing.T) {
+	c := newClinic(t)
+	c.publish(ramipril, fiveMg)
+	b := c.physio()
+	b.click(several)
+	b.click("Change it")
+	b.until("the dates to unfold", `const more = doc.querySelector(".row details"); if (more) more.open = true; return !!more`)
+	b.fill("Until", "3 Mar 2099")
+	b.see("All are stored together")
+	c.publish(ramipril, halfDose)
+	b.skip(3)
+	b.click("I have read this")
+	b.see("All are stored together")
+	b.click("Sign and publish")
+	b.see("Version 3 is published.")
+	c.wantLatest(ramipril, halfDose, endOfMarch(3))
+
+	b.click(several)
+	b.click("Change it")
+	b.fill("Row 1: words", fiveMg)
+	b.seeIn(".differences del", halfDose)
+	b.seeIn(".differences ins", fiveMg)
 }

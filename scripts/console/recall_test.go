@@ -63,7 +63,7 @@ func TestFortyPatientsAreRecalledWithOneSearchAndOneSignature(t *testing.T) {
 		relay.ServeHTTP(w, r)
 	})
 	b.findDrug()
-	b.see("Searched 40 patients. 40 have these words")
+	b.see("Searched 40 patients. 40 have these words", "Discharged patients are not searched")
 	b.lacks(partial)
 	b.click("Tick all")
 	b.fill("What to do in the meantime", "Take only paracetamol.")

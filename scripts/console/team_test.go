@@ -72,6 +72,9 @@ func TestASpareInviteIsPointedOutOnRevokingAndCanBeCancelled(t *testing.T) {
 	physio := c.enrol(links[0])
 	b.skip(3)
 	b.seeIn(`[data-key="Authors"]`, "Priya Specimen (Your physio)")
+	b.click("Remove Priya Specimen")
+	b.seeIn("dialog", "1 unused invite may give them this patient again")
+	b.click("Cancel")
 
 	b.click("People and devices")
 	b.seeIn(`[data-key="Unused invites"]`, "Priya Specimen (Your physio) Unused author invite")

@@ -37,7 +37,7 @@ export function repeatable(send) {
   return () => send(query).catch((error) => {
     if (error instanceof Refusal && error.problem.status < 500) throw error;
     query = "?retry=true";
-    throw error;
+    throw passing(error) ? new Unanswered(`${error.message} It may have been done, and it is safe to try again.`) : error;
   });
 }
 

@@ -4,6 +4,9 @@ import { idOf } from "./format.js";
 import { stagesToCome } from "./timeline.js";
 import { means } from "./typed-date.js";
 
+/** @type {Record<string, string>} */
+const NAMES = { endsAt: "end date", staleAfter: "review date", acceptWording: "override", replacedBy: "replacement", also: "other names" };
+
 /** @param {string} name */
 const tidy = (name) => name.trim().split(/\s+/).join(" ");
 
@@ -62,5 +65,5 @@ export function checkClaims({ claims, findings, diverged, tellBeside, dropStages
     resolves: resolves.every((hash) => draft.resolve && diverged?.some(({ held }) => held.hash === hash)),
   };
   const wrong = Object.entries(faithful).find(([, right]) => !right)?.[0] ?? Object.keys(claims).find((name) => !Object.hasOwn(faithful, name));
-  if (wrong) throw new Error(`The relay’s preview does not match what you typed (${wrong}), so it will not be signed. Reload this page; if it happens again, tell whoever runs the relay.`);
+  if (wrong) throw new Error(`The relay’s preview does not match what you typed (${NAMES[wrong] ?? wrong}), so it will not be signed. Reload this page; if it happens again, tell whoever runs the relay.`);
 }

@@ -49,7 +49,7 @@ export function askDetails(client, patient, done) {
   const before = patient.name ? typed() : {};
   ask({
     title: "Edit details",
-    body: [...body, hint("A new time zone does not move the review and end dates that are already signed."), forPatient(patient)],
+    body: [...body, hint("Signed dates and stages keep their instant, so in a new time zone they fall on another day or hour. Have an author check the plan afterwards."), forPatient(patient)],
     verb: "Save details",
     // Only what was changed, so that a colleague's change to another field stands.
     act: () => client.post(patientPath(patient.id), Object.fromEntries(Object.entries(typed()).filter(([name, value]) => value !== before[name]))),

@@ -111,7 +111,7 @@ export function editor({ form, diverged, author, verb, signal }) {
         form.rebase(current);
         conflict = undefined;
         changed();
-        submit.focus();
+        reveal(changes);
       })));
   }
 
@@ -138,7 +138,7 @@ export function editor({ form, diverged, author, verb, signal }) {
     patch(changes, compared.flatMap(({ holder, found }) => [
       h("h2", {}, diverged.length > 0 ? `What changes from what ${holder} has` : "What changes"),
       found.length > 0 ? differenceList(found) : h("p", {}, "Nothing: the words and dates stay as they are.")]));
-    return summary(compared.flatMap(({ found }) => found));
+    return summary(compared.flatMap(({ found }) => found)) + (form.acceptWording.checked ? " It overrides a wording check." : "");
   }
 
   function drawFindings() {

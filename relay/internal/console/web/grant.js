@@ -46,9 +46,14 @@ export function askCover(client, member, done) {
 
 /** @param {Client} client @param {Wire.Member} member @param {Wire.Patient} patient @param {() => unknown} done */
 export function askRemove(client, member, patient, done) {
+  const spares = h("div", { role: "status" });
+  client.review(member.id).then((review) => {
+    const left = review.spares.filter(({ patients }) => patients.includes(patient.id)).length;
+    if (left > 0) spares.append(notice("warn", `${count(left, "unused invite")} may give them this patient again`, h("p", {}, "Cancel it under People and devices.")));
+  }, () => spares.append(hint("Could not check for their unused invites. Look under People and devices.")));
   ask({
     title: `Remove ${memberName(member)} from this patient?`,
-    body: [hint(`Member ${member.id}`), h("p", {}, "They keep their other patients. What they published still stands."), forPatient(patient)],
+    body: [hint(`Member ${member.id}`), h("p", {}, "They keep their other patients. What they published still stands."), spares, forPatient(patient)],
     verb: "Remove them", danger: true, done,
     act: () => client.post("members", { member: member.id, action: "revoke", patient: patient.id }),
   });

@@ -8,7 +8,7 @@ import { stagesToCome } from "./timeline.js";
 import { dayMeant, hasCome, means, spell } from "./typed-date.js";
 
 /** @typedef {{row: Wire.Row, out?: boolean}} Line */
-/** @typedef {{lines: Line[], out?: boolean, fromPlan?: boolean}} Group One topic's rows. */
+/** @typedef {{lines: Line[], out?: boolean, fromPlan?: Wire.Row[]}} Group One topic's rows, with the wordings that they began as if those were the plan's. */
 
 /** More than this cannot be one patient's plan, and would stall the page. */
 const MAX_ROWS = 1000;
@@ -93,12 +93,31 @@ export class Sheet {
 
   /** Dates are left empty, so that they are kept to the second. @param {Group} group @param {Wire.Revision} revision @param {boolean} withdraw */
   #fill(group, revision, withdraw) {
-    const topic = revision.title ? revision.topic : topicName(revision.topic);
-    const top = { topic, tell: revision.audience === "user" ? "next" : "" };
-    [group.lines, group.fromPlan] = [[], !withdraw];
+    const [first, ...stages] = this.#wordings(revision);
+    const top = { topic: first.topic, tell: revision.audience === "user" ? "next" : "" };
+    [group.lines, group.fromPlan] = [[], withdraw ? undefined : [first, ...stages]];
     this.seen = [...this.seen.filter((other) => other.topic !== revision.topic), revision];
-    this.addRows(group, withdraw ? [{ ...top, action: "withdraw" }]
-      : [{ ...top, text: revision.text }, ...stagesToCome(revision).map(({ from, text }) => ({ topic, text, from: spell(from, this.zone, "start") }))]);
+    this.addRows(group, withdraw ? [{ ...top, action: "withdraw" }] : [{ ...first, ...top }, ...stages]);
+  }
+
+  /** @param {Wire.Revision} revision @returns {Wire.Row[]} */
+  #wordings(revision) {
+    const topic = revision.title ? revision.topic : topicName(revision.topic);
+    return [{ topic, text: revision.text }, ...stagesToCome(revision).map(({ from, text }) => ({ topic, text, from: spell(from, this.zone, "start") }))];
+  }
+
+  /** The words, and the stages as one, follow a newer revision unless the author has touched them. @param {Group} group @param {Wire.Row[]} was @param {Wire.Revision} current */
+  #follow(group, was, current) {
+    const [first, ...stages] = group.fromPlan = this.#wordings(current);
+    const [top, ...rest] = group.lines;
+    if (top.row.text === was[0].text) top.row.text = first.text;
+    if (rest.length !== was.length - 1 || rest.some(({ row, out }, at) => out || row.review || row.text !== was[at + 1].text || row.from !== was[at + 1].from)) return;
+    // The end date stands in the last row.
+    const last = (rest.at(-1) ?? top).row;
+    const { until } = last;
+    delete last.until;
+    group.lines = [top];
+    this.addRows(group, stages).lines[stages.length].row.until = until;
   }
 
   /** Moves a topic onto a revision that the author has now read. @param {Group} group @param {Wire.Revision | undefined} current @param {boolean} afresh */
@@ -106,6 +125,7 @@ export class Sheet {
     const topic = current?.topic ?? existing(group.lines[0].row.topic, this.seen)?.topic;
     this.seen = [...this.seen.filter((other) => other.topic !== topic), ...(current ? [current] : [])];
     if (afresh && current) this.#fill(group, current, false);
+    else if (group.fromPlan && current?.action === "set") this.#follow(group, group.fromPlan, current);
     for (const { row } of group.lines) row.version = String(current?.version ?? 0);
   }
 }

@@ -1,4 +1,5 @@
 // One topic of a plan table: its rows, which can be edited in place, beside what signing them would do.
+import { differenceList, differences } from "./differences.js";
 import { h, patch } from "./dom.js";
 import { ago, authorName, topicName } from "./format.js";
 import { dates, instruction } from "./patient.js";
@@ -149,9 +150,11 @@ export function topicCard(group, hooks) {
         ? h("div", { "data-key": `moved ${current?.hash} ${current?.stage}` },
           notice("warn", !moved ? "The plan has another version" : current ? "This has changed since you started" : "The relay no longer has this instruction", present,
             current && timeline(current, zone, { onward: true }),
+            group.fromPlan && hint("If you go on, what you have not touched will follow it."),
             actions(group.fromPlan && current?.state === "active" && button("Start again from this version", () => hooks.accept(true), { about: name }),
-              button("I have read this: replace it with my rows", () => hooks.accept(false), { about: name }))))
+              button("I have read this: continue with my rows", () => hooks.accept(false), { about: name }))))
         : present && h("div", { class: "before", "data-key": "before" }, hint(skip?.reason === "protocol" ? "A protocol leaves alone what the patient already has:" : "The plan has now:"), present),
+      !moved && change?.claims.action === "set" && current && differenceList(differences(current, change.claims, zone)),
       findingList(findings, change && !change.blocked),
       change && outcome(change, zone));
   }

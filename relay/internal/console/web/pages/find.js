@@ -45,6 +45,7 @@ function findings({ busy, searched, total, complete, stopped, cases, unreadable,
     complete ? h("p", {}, `Searched ${count(total, "patient")}. `, h("strong", {}, result))
       : notice("danger", "The search did not finish, so patients may be missing below", h("p", {}, `${stopped} Search again.`)),
     remarks("danger", "These patients’ records could not be read. Check with them yourself.", unreadable.map((patient) => (patient.id ? patientName(patient) : "A patient whose name and ID cannot be read"))),
+    complete && hint("Discharged patients are not searched."),
     complete && cases.length === 0 && hint("Check the spelling, and search for any brand name too."),
     inactive > 0 && hint(`Not listed: ${count(inactive, "instruction")} with these words that ended or were withdrawn earlier.`),
   ];
