@@ -19,6 +19,8 @@ import (
 const (
 	// searchedAtOnce is few, so that a correction never queues behind many reads.
 	searchedAtOnce = 10
+	// A search rests after this many revisions. Without a break it holds a core, and on a small node corrections wait for the other.
+	restEvery, rest = 20, time.Millisecond
 	// maxFoundBytes of matching revisions end a page early.
 	maxFoundBytes = 2 << 20
 	recalledFor   = 7 * 24 * time.Hour
@@ -66,8 +68,15 @@ func (s *Service) Find(ctx context.Context, reader store.Member, in wire.Search)
 	glances = slices.DeleteFunc(glances, func(g store.Glance) bool { return g.Gone || g.Hidden && !g.GrantsLost() })
 
 	found, bytes := wire.Found{Matches: []wire.Match{}, Unreadable: []wire.Patient{}, Searched: int(searched)}, 0
+	read := 0
+	wants := func(r record.Revision) bool {
+		if read++; read%restEvery == 0 {
+			time.Sleep(rest)
+		}
+		return q.wants(r)
+	}
 	for some := range slices.Chunk(glances, searchedAtOnce) {
-		worth, err := s.Store.Skim(ctx, some, q.wants)
+		worth, err := s.Store.Skim(ctx, some, wants)
 		if err != nil {
 			return wire.Found{}, err
 		}
