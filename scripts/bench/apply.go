@@ -22,7 +22,7 @@ const (
 	wardPatients = 200
 )
 
-// apply admits a ward with one unsayctl apply, and then ten times as many, within the default rate limit.
+// apply admits a ward with one unsayctl apply, and then ten such wards, since a file holds 5,000 rows, within the default rate limit.
 func (b *bench) apply() error {
 	s := &relaySystem{}
 	defer s.close()
@@ -33,7 +33,7 @@ func (b *bench) apply() error {
 	var firstCPU float64
 	for _, size := range []int{ward, 10 * ward} {
 		b.say("applying a table for %d patients", size)
-		took, cpu, err := s.admit(b.folder(), size)
+		took, cpu, err := s.admit(b.folder(), size, ward)
 		if err != nil {
 			return err
 		}
@@ -53,9 +53,9 @@ func (b *bench) apply() error {
 	return nil
 }
 
-// admit adds patients at any rate, and times their table with the relay's own limits.
-func (s *relaySystem) admit(dir string, size int) (took, cpu time.Duration, err error) {
-	ctl, table := rig.Ctl{Home: filepath.Join(dir, "home")}, filepath.Join(dir, "ward.csv")
+// admit adds patients at any rate, and times their tables with the relay's own limits.
+func (s *relaySystem) admit(dir string, size, ward int) (took, cpu time.Duration, err error) {
+	ctl := rig.Ctl{Home: filepath.Join(dir, "home")}
 	ids := make([]string, size)
 	if err := each(size, writers, func(i int) error {
 		ids[i] = fmt.Sprintf("ward%d_%d", size, i)
@@ -66,8 +66,13 @@ func (s *relaySystem) admit(dir string, size int) (took, cpu time.Duration, err 
 	if err := s.enrolCtl(ctl, ids); err != nil {
 		return 0, 0, err
 	}
-	if err := writeWard(ctl, table, ids); err != nil {
-		return 0, 0, err
+	var tables []string
+	for some := range slices.Chunk(ids, ward) {
+		table := filepath.Join(dir, some[0]+".csv")
+		if err := writeWard(ctl, table, some); err != nil {
+			return 0, 0, err
+		}
+		tables = append(tables, table)
 	}
 	unlimited := s.node.Flags
 	s.node.Flags = nil
@@ -75,11 +80,13 @@ func (s *relaySystem) admit(dir string, size int) (took, cpu time.Duration, err 
 		return 0, 0, err
 	}
 	began, before := time.Now(), cpuTime(s.process())
-	out, err := ctl.Run("apply", table, "--start", time.Now().Format(time.DateOnly))
-	took, cpu = time.Since(began), cpuTime(s.process())-before
-	if n := strings.Count(out.Stdout, "Published 12 changes"); err != nil || n != size {
-		return 0, 0, fmt.Errorf("%d of %d patients were admitted: %.500s", n, size, out.Stderr)
+	for _, table := range tables {
+		out, err := ctl.Run("apply", table, "--start", time.Now().Format(time.DateOnly))
+		if n := strings.Count(out.Stdout, "Published 12 changes"); err != nil || n != ward {
+			return 0, 0, fmt.Errorf("%d of %d patients were admitted: %.500s", n, ward, out.Stderr)
+		}
 	}
+	took, cpu = time.Since(began), cpuTime(s.process())-before
 	s.node.Flags = unlimited
 	return took, cpu, s.node.Restart()
 }
