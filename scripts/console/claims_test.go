@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"encoding/json"
 	"testing"
 	"time"
@@ -40,7 +41,8 @@ func TestNoClaimIsSignedThatWasNotTypedOrShown(t *testing.T) {
 			}
 		}))
 		eval[bool](b, `return doc.querySelector("form").dispatchEvent(new Event("input"))`) // sooner than the next refresh
-		b.seeIn(".sign", notAsTyped+" ("+claim+")")
+		names := map[string]string{"endsAt": "end date", "staleAfter": "review date", "acceptWording": "override", "also": "other names", "replacedBy": "replacement"}
+		b.seeIn(".sign", notAsTyped+" ("+cmp.Or(names[claim], claim)+")")
 	}
 	refuses("endsAt", endOfMarch(10))
 	refuses("endsAt", endOfMarch(9).Add(-time.Hour))

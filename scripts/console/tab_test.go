@@ -150,7 +150,7 @@ func (b *tab) lacks(unwanted ...string) {
 const control = `const control = [...(doc.querySelector("dialog[open]") ?? doc).querySelectorAll("button, a, label")]
 	.find((e) => e.checkVisibility() && e.textContent.startsWith(args[0]));`
 
-// click waits for the control to be ready and still, and clicks it with the mouse.
+// click waits for the control to be ready, and clicks it with the mouse.
 func (b *tab) click(name string) {
 	b.t.Helper()
 	b.until(fmt.Sprintf("a control named %q", name), control+`return !!control && !control.disabled && control.ariaDisabled !== "true"`, name)
@@ -163,6 +163,15 @@ func (b *tab) press(name string) {
 	at := eval[[2]float64](b, control+`control.scrollIntoView({ block: "nearest" });
 		await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
 		const [box] = control.getClientRects(), frame = doc.defaultView.frameElement?.getBoundingClientRect() ?? { x: 0, y: 0 };
+		// The page may move the control before the mouse lands. A person would follow it; one that is only covered is still missed.
+		doc.defaultView.addEventListener("click", (event) => {
+			const [moved] = control.getClientRects();
+			if (!event.detail || control.contains(event.target) || !moved || (moved.x === box.x && moved.y === box.y)) return;
+			event.preventDefault();
+			event.stopImmediatePropagation();
+			control.focus();
+			control.click();
+		}, { capture: true, once: true });
 		return [frame.x + box.x + box.width / 2, frame.y + box.y + box.height / 2]`, name)
 	b.do(chromedp.MouseClickXY(at[0], at[1]))
 }

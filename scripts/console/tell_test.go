@@ -50,6 +50,7 @@ func TestCompatTheConsoleSendsTheUrgencyBesideTheWriteForAnOldDevice(t *testing.
 	b.click("Withdraw")
 	b.click("Now, at any hour")
 	b.see("no device will announce this")
+	b.until("the choice to be now", `return doc.querySelector("[name=tell]:checked")?.value === "now"`)
 	b.click("Sign and withdraw")
 	b.seeIn(card(weight), "Version 2 is published.", "It is urgent")
 }
