@@ -227,7 +227,8 @@ func (l *listener) give(k *knowledge, w Words, version int, doubted bool) {
 	if e.Confirmed && len(sources) > 0 && (!doubted || e.Topic == "" || e.Topic == k.topic) && !k.anyCurrent(sources, e.since(), e.Returned) {
 		l.broke(HonestFreshness, k.topic, "%v is confirmed, though it had been replaced or lost before the call began", w)
 	}
-	if l.Barred != 0 && len(sources) > 0 && !slices.ContainsFunc(sources, func(n *node) bool { return n.sent < l.Barred }) {
+	// A stage came with its revision, however much later it starts.
+	if l.Barred != 0 && len(sources) > 0 && !slices.ContainsFunc(sources, func(n *node) bool { return k.byID[n.ID][0].sent < l.Barred }) {
 		l.broke(NeedToKnow, k.topic, "the device gives %v, which was written after it was revoked", w)
 	}
 	s := serving{Words: w, event: l.index, of: l.telling(k)}

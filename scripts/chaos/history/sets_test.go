@@ -135,6 +135,11 @@ func TestWholeSetsAndTimelyStagesPass(t *testing.T) {
 			s.event(Event{Kind: Notified, Topic: topic, Owed: true})
 			s.poll("A message from your physio about walking: as planned, the instruction is now “B.”")
 		}},
+		{"a stage that starts on a device which has not heard that it is revoked", tapered(), func(s *story) {
+			s.revoke()
+			s.now = time.Minute
+			unconfirmed(s.askAtStage(change("A.", "B.")))
+		}},
 		{"a dropped stage that an offline device starts", tapered(), func(s *story) {
 			s.revision(s.write("C.")).DropStages, s.now = true, time.Minute
 			unconfirmed(s.askAtStage(change("A.", "B.")))
