@@ -160,8 +160,11 @@ func (b *tab) click(name string) {
 // press clicks a control even if it says that it is not ready.
 func (b *tab) press(name string) {
 	b.t.Helper()
-	at := eval[[2]float64](b, control+`control.scrollIntoView({ block: "nearest" });
-		await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+	at := eval[[2]float64](b, control+`for (let y; y !== control.getBoundingClientRect().y;) { // or a preview could push it under the signing bar
+			control.scrollIntoView({ block: "nearest" });
+			y = control.getBoundingClientRect().y;
+			await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+		}
 		const [box] = control.getClientRects(), frame = doc.defaultView.frameElement?.getBoundingClientRect() ?? { x: 0, y: 0 };
 		// The page may move the control before the mouse lands. A person would follow it; one that is only covered is still missed.
 		doc.defaultView.addEventListener("click", (event) => {
