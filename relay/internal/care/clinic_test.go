@@ -77,9 +77,21 @@ var messages atomic.Int64
 
 // hearAll returns once the node has had all the news so far.
 func (n *node) hearAll() {
-	message := fmt.Sprint("test", messages.Add(1))
-	must(n.w.T, n.w.Backend.Client().Publish(n.w.T.Context(), "unsay:news:"+n.w.Keys.Name("channel"), message).Err())
-	redistest.Eventually(n.w.T, "the news arrives", func() bool { _, ok := n.heard.Load(message); return ok })
+	through := []redis.UniversalClient{n.w.Backend.Client()}
+	if cluster, ok := through[0].(*redis.ClusterClient); ok { // only one master's messages keep their order
+		var mu sync.Mutex
+		must(n.w.T, cluster.ForEachMaster(n.w.T.Context(), func(_ context.Context, master *redis.Client) error {
+			mu.Lock()
+			defer mu.Unlock()
+			through = append(through, master)
+			return nil
+		}))
+	}
+	for _, server := range through {
+		message := fmt.Sprint("test", messages.Add(1))
+		must(n.w.T, server.Publish(n.w.T.Context(), "unsay:news:"+n.w.Keys.Name("channel"), message).Err())
+		redistest.Eventually(n.w.T, "the news arrives", func() bool { _, ok := n.heard.Load(message); return ok })
+	}
 }
 
 // catchUp does what Run would.
