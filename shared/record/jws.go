@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	voi "github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
+	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519/extra/cache"
 )
 
 const (
@@ -21,6 +22,9 @@ const (
 // This library takes half the time of crypto/ed25519, and with these options
 // accepts exactly the same signatures.
 var asStandardLibrary = &voi.Options{Verify: voi.VerifyOptionsStdLib}
+
+// verifier keeps the keys of recent authors expanded, which saves a third of each check.
+var verifier = cache.NewVerifier(cache.NewLRUCache(1024))
 
 // ErrSignature means that a JWS was not signed by the key it was checked against.
 var ErrSignature = errors.New("the signature does not match the author's key")
@@ -109,7 +113,7 @@ func (s Signed) Verify(key ed25519.PublicKey) error {
 	dot := strings.LastIndexByte(s.JWS, '.')
 	signature, err := segment.DecodeString(s.JWS[dot+1:])
 	if dot < 0 || err != nil || len(key) != ed25519.PublicKeySize ||
-		!voi.VerifyWithOptions(voi.PublicKey(key), []byte(s.JWS[:dot]), signature, asStandardLibrary) {
+		!verifier.VerifyWithOptions(voi.PublicKey(key), []byte(s.JWS[:dot]), signature, asStandardLibrary) {
 		return ErrSignature
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 const jargonRisk = "Spoken aloud, it means nothing to most patients."
@@ -136,9 +137,12 @@ func (c *checker) abbreviation(i int) int {
 func (c *checker) roman(i int) bool {
 	t, before, after := c.tokens[i], c.at(i-1), c.at(i+1)
 	n := slices.Index(romans, t.key) + 1
+	if n == 0 {
+		return false
+	}
 	ordered := before.is("take", "give", "instil", "instill", "inhale", "apply", "use", "insert")
 	counts := after.doseUnit() && !after.joined && (n > 1 || ordered || !after.is("drop", "spray", "patch"))
-	if n == 0 || t.joined && i > 0 && before.key != "(" || !counts && (!ordered || n != 2 && n != 3) {
+	if t.joined && i > 0 && before.key != "(" || !counts && (!ordered || n != 2 && n != 3) {
 		return false
 	}
 	choices := []string{strconv.Itoa(n)}
@@ -155,9 +159,12 @@ var latinLetters = map[string]string{"c": "with", "s": "without", "p": "after", 
 func (c *checker) latinLetter(i int) bool {
 	t, before, after := c.tokens[i], c.at(i-1), c.at(i+1)
 	letter, barred := strings.CutSuffix(t.key, "\u0304")
+	if latinLetters[letter] == "" {
+		return false
+	}
 	meal := after.is("food", "meals", "water", "milk", "juice", "breakfast", "lunch", "dinner", "supper")
 	plain := letter != "a" && after.kind == word && (meal || before.doseUnit() && t.text == t.key) && !t.joined && before.kind != number && !before.is("vitamin", "vit")
-	if latinLetters[letter] == "" || !barred && letter != "ā" && !plain {
+	if !barred && letter != "ā" && !plain {
 		return false
 	}
 	c.offer(i, i, "jargon", warn, "It is spoken as a letter.", latinLetters[letter])
@@ -451,4 +458,6 @@ func (c *checker) ordinaryAs(i int) bool {
 	return c.at(i+1).kind == word
 }
 
-func isCapitals(s string) bool { return s == strings.ToUpper(s) }
+func isCapitals(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r != unicode.ToUpper(r) })
+}
