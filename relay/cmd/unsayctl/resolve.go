@@ -2,7 +2,7 @@ package main
 
 import (
 	"errors"
-	"slices"
+	"time"
 
 	"github.com/unsay/unsay/shared/record"
 	"github.com/unsay/unsay/shared/wire"
@@ -16,14 +16,12 @@ func (a *app) weighLost(p wire.Preview, d wire.Draft) error {
 	}
 	for _, lost := range p.Diverged {
 		held := lost.Held
-		dropped := func(s record.Stage) bool {
-			return s.From.Unix() > p.Claims.IssuedAt && !slices.ContainsFunc(p.Claims.Stages, func(kept record.Stage) bool { return kept.From.Equal(s.From) && kept.Text == s.Text })
-		}
+		dropped := record.Claims{Stages: held.Stages}.Dropped(p.Claims, time.Unix(p.Claims.IssuedAt, 0))
 		var why string
 		switch {
 		case d.EndsAt == "" && !held.EndsAt.Equal(p.Claims.EndsAt):
 			why = "the lost revision and the relay's differ in their end date; give the right one with --ends, or --ends none"
-		case !d.DropStages && slices.ContainsFunc(held.Stages, dropped):
+		case !d.DropStages && len(dropped) > 0:
 			why = "the lost revision has stages to come, which this would drop; add --drop-stages, or resolve it in the console, which can keep them"
 		default:
 			continue

@@ -73,7 +73,7 @@ func TestTheRelayRefusesUnknownClaimsAndLargeRevisionsButServesThoseItHas(t *tes
 		t.Errorf("got %+v", p)
 	}
 	// As the first release would have stored it.
-	must(t, errOf(r.Store.Append(t.Context(), r.Author.Member, record.Signed{Claims: claims, AuthorID: r.Author.ID, JWS: large}, nil)))
+	must(t, errOf(storetest.Append(t.Context(), r.Store, r.Author.Member, record.Signed{Claims: claims, AuthorID: r.Author.ID, JWS: large}, nil)))
 	must(t, post(large))
 	if got, err := r.as(r.Author).Revision(t.Context(), storetest.Patient, "diet", 1); err != nil || got.Text != "No nuts." {
 		t.Errorf("read %q, %v", got.Text, err)

@@ -71,7 +71,7 @@ func TestHeardAsWrittenRefusesBlanksAndSilentTitles(t *testing.T) {
 func TestWordsInForceCanBeReconfirmedWhateverNewerChecksSay(t *testing.T) {
 	r := start(t)
 	old := firstVersion("weight", "Ring us if you gain ___ pounds.")
-	if _, err := r.Store.Append(t.Context(), r.Author.Member, r.Author.Sign(old), nil); err != nil { // as an older relay would have
+	if _, err := storetest.Append(t.Context(), r.Store, r.Author.Member, r.Author.Sign(old), nil); err != nil { // as an older relay would have
 		t.Fatal(err)
 	}
 	preview, err := r.as(r.Author).Preview(t.Context(), storetest.Patient, wire.Draft{Topic: "weight", Confirm: true})

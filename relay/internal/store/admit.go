@@ -91,7 +91,7 @@ func (r Revision) admits(w Write, now time.Time) error {
 	return nil
 }
 
-// CanReplace reports whether a withdrawal may name the topic of c in replacedBy.
-func CanReplace(c record.Claims, now time.Time) bool {
+// canReplace reports whether a withdrawal may name the topic of c in replacedBy.
+func canReplace(c record.Claims, now time.Time) bool {
 	return c.Audience == record.User && c.Action == record.Set && c.StateAt(now) == record.Active
 }

@@ -46,15 +46,6 @@ type appending struct {
 	set    string
 }
 
-// Append is AppendAll for a revision on its own.
-func (s *Store) Append(ctx context.Context, author Member, signed record.Signed, objection error) (Appended, error) {
-	out, err := s.AppendAll(ctx, author, []Write{{Signed: signed, Objection: objection}}, false)
-	if err != nil {
-		return Appended{}, err
-	}
-	return out[0], nil
-}
-
 // AppendAll stores all of the writes or none, in one round trip when all is well. They
 // are one patient's, each of another topic, and wire.MaxSetRevisions at most. The
 // author's grant is checked as they are stored, so the author may come from a cache.
@@ -149,7 +140,7 @@ func (a appending) afterReading(ctx context.Context) ([]Appended, error) {
 		if err := heads[i].admits(w, now); err != nil {
 			return nil, w.refused(err)
 		}
-		if w.ReplacedBy != "" && !CanReplace(after[w.ReplacedBy], now) {
+		if w.ReplacedBy != "" && !canReplace(after[w.ReplacedBy], now) {
 			return nil, w.refused(ErrNoReplacement)
 		}
 	}

@@ -34,7 +34,7 @@ func wantErr(t *testing.T, got, want error) {
 }
 
 func try(w *world, who storetest.Person, claims record.Claims) error {
-	_, err := w.Store.Append(w.T.Context(), who.Member, who.Sign(claims), nil)
+	_, err := storetest.Append(w.T.Context(), w.Store, who.Member, who.Sign(claims), nil)
 	return err
 }
 
@@ -69,13 +69,13 @@ func TestReplayGetsItsFirstAnswerAndChangesNothing(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.Publish("weight", "No weight.")
 		signed := w.Author.Sign(w.Next("weight", "Some weight."))
-		first, err := w.Store.Append(t.Context(), w.Author.Member, signed, nil)
+		first, err := storetest.Append(t.Context(), w.Store, w.Author.Member, signed, nil)
 		must(t, err)
 		w.Publish("weight", "Full weight.")
 		for _, node := range []*store.Store{w.Store, store.New(w.Backend, w.Keys)} {
 			for _, objection := range []error{nil, errors.New("iat is old by now")} {
 				before := w.Backend.Writes.Load()
-				again, err := node.Append(t.Context(), w.Author.Member, signed, objection)
+				again, err := storetest.Append(t.Context(), node, w.Author.Member, signed, objection)
 				want := first
 				if want.Replayed, want.Head = true, 3; err != nil || again != want {
 					t.Fatalf("replay = %+v, %v; want %+v", again, err, want)
@@ -122,7 +122,7 @@ func TestOfAuthorsEditingAtOnceExactlyOneWins(t *testing.T) {
 			wg.Go(func() {
 				claims := next
 				claims.Text = fmt.Sprint("Wording ", i)
-				_, err := store.New(w.Backend, w.Keys).Append(t.Context(), w.Author.Member, w.Author.Sign(claims), nil)
+				_, err := storetest.Append(t.Context(), store.New(w.Backend, w.Keys), w.Author.Member, w.Author.Sign(claims), nil)
 				if _, conflict := errors.AsType[*store.ConflictError](err); err == nil {
 					won.Add(1)
 				} else if !conflict {

@@ -4,7 +4,7 @@
 // Cluster too. A change that spans tags takes access away first and gives it
 // last: a crash half-way fails closed, and repeating the call completes it.
 //
-// keys.go lists what is stored where. Append and Changes are the main job.
+// keys.go lists what is stored where. AppendAll and Changes are the main job.
 package store
 
 import (
@@ -57,7 +57,7 @@ type Store struct {
 	keys    *seal.Keyring
 	channel string
 
-	// Guesses that save Append a read. The script checks each one.
+	// Guesses that save AppendAll a read. The script checks each one.
 	heads *cache.Map[string, Revision]
 	ends  *cache.Map[space, ends]
 

@@ -178,7 +178,7 @@ func (p Person) Sign(claims record.Claims) record.Signed {
 // Append stores claims from Author, and returns the topic's new head.
 func (w *World) Append(claims record.Claims) store.Head {
 	w.T.Helper()
-	_, err := w.Store.Append(w.T.Context(), w.Author.Member, w.Author.Sign(claims), nil)
+	_, err := Append(w.T.Context(), w.Store, w.Author.Member, w.Author.Sign(claims), nil)
 	Must(w.T, err)
 	head, err := w.Store.Head(w.T.Context(), claims.Patient, claims.Topic)
 	Must(w.T, err)
@@ -262,4 +262,13 @@ func Receipt(r store.Head, seq int64, state wire.ReceiptState) wire.Receipt {
 		receipt.Held = r.Raw
 	}
 	return receipt
+}
+
+// Append stores a revision on its own.
+func Append(ctx context.Context, s *store.Store, author store.Member, signed record.Signed, objection error) (store.Appended, error) {
+	out, err := s.AppendAll(ctx, author, []store.Write{{Signed: signed, Objection: objection}}, false)
+	if err != nil {
+		return store.Appended{}, err
+	}
+	return out[0], nil
 }
