@@ -88,9 +88,9 @@ func TestHistorySaysWhoDidWhatAndCallsNoExtendedVersionEnded(t *testing.T) {
 	rigtest.Until(t, "the first end date", func() bool { return time.Now().After(ends) })
 	b.click("History")
 	b.seeIn(`li[data-key="1"]`, half, "Wording check overridden", "Priya Shah (Your surgeon)")
-	b.seeIn(`li[data-key="2"]`, "Re-confirmed")
+	b.seeIn(`li[data-key="2"] header`, "Same words, other end date or stages")
 	b.lacks("has ended", "Ended")
-	if got := b.text(`li[data-key="3"] header`) + " " + b.text(`li[data-key="1"] header`); strings.Contains(got, "Re-confirmed") || strings.Count(got, "overridden") != 1 {
+	if got := b.text(`li[data-key="3"] header`) + " " + b.text(`li[data-key="1"] header`); strings.Contains(got, "ame words") || strings.Count(got, "overridden") != 1 {
 		t.Errorf("versions 3 and 1 are marked %q", got)
 	}
 	b.inspect("history-marks")

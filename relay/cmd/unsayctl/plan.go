@@ -105,7 +105,7 @@ func (p printer) revision(r wire.Revision, zone *time.Location) {
 		p.line("  INTERNAL: for the assistant, never spoken")
 	}
 	if r.Reconfirms {
-		p.line("  Re-confirmed: the words are those of the version before")
+		p.line("  Same words as the version before")
 	}
 	if r.Overridden {
 		p.line("  OVERRIDE: the author kept wording that the checks block")

@@ -26,6 +26,16 @@ async function contemporaries(client, patient, history) {
   return found;
 }
 
+/**
+ * Labels a version that keeps its words. "Re-confirmed" alone would hide a new end date or stage.
+ * @param {Wire.Revision} revision @param {Wire.Revision | undefined} before
+ */
+function reconfirmation(revision, before) {
+  if (!before) return "Same words";
+  const [now, then] = [revision, before].map((r) => JSON.stringify([r.endsAt, (r.stages ?? []).filter((stage) => Date.parse(stage.from) > Date.parse(revision.writtenAt))]));
+  return now === then ? "Re-confirmed: same words" : "Same words, other end date or stages";
+}
+
 /** @param {import("../main.js").Visit} visit */
 export function historyPage({ session: { client }, signal, params: { patient: id, topic } }) {
   const read = pager(async (page) => {
@@ -59,7 +69,7 @@ export function historyPage({ session: { client }, signal, params: { patient: id
       const delivery = deliveries.find((d) => (current ? vouchesFor(d, revision) : d.hash === revision.hash));
       return h("li", { class: `card stack topic ${current ? "" : "replaced"} ${spoken ? "" : "internal"}`, "data-key": revision.version },
         h("header", {}, h("h2", {}, `Version ${revision.version}`), current ? whileFresh(badge("plain", "Current")) : badge("plain", "Replaced"), current && stateBadges(revision),
-          revision.reconfirms && badge("plain", "Re-confirmed: same words"), overrideBadge(revision)),
+          revision.reconfirms && badge("plain", reconfirmation(revision, history[at + 1])), overrideBadge(revision)),
         h("div", {}, instruction(revision, topics)),
         timeline(revision, zone),
         byline(revision, moment(revision.writtenAt, zone), zone),
