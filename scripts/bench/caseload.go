@@ -34,11 +34,13 @@ func (c *caseload) restart(syncs string, env ...string) error {
 }
 
 // grow adds patients up to size, of whom the first few miss a change, and waits for their
-// index. It trades durability and memory for speed, so restart before measuring.
+// index. On Redis it trades durability and memory for speed, so restart before measuring.
 func (c *caseload) grow(size int) error {
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
-	if err := c.restart("no", "GOGC=1000"); err != nil {
-		return err
+	if !c.embedded {
+		if err := c.restart("no", "GOGC=1000"); err != nil {
+			return err
+		}
 	}
 	from := c.size
 	c.size = size
@@ -77,10 +79,7 @@ func (c *caseload) tellAll(author *rig.Author, patient string) error {
 		if err != nil {
 			return err
 		}
-		told := wire.Told{Version: w.Version, Hash: w.Hash, State: record.Active, At: time.Now().UTC()}
-		frame.Receipts = append(frame.Receipts, wire.Receipt{
-			Topic: name, Version: w.Version, Hash: w.Hash, Listener: "default", Seq: int64(i + 1), State: wire.Played, At: told.At, Told: []wire.Told{told},
-		})
+		frame.Receipts = append(frame.Receipts, played(w, int64(i+1)))
 	}
 	conn, err := dialSocket(c.url()+"/v1/stream", http.Header{"Authorization": {"Bearer " + device.Token}, "Sec-WebSocket-Protocol": {wire.Subprotocol}})
 	if err != nil {
@@ -93,4 +92,9 @@ func (c *caseload) tellAll(author *rig.Author, patient string) error {
 		err = conn.ReadJSON(&answer)
 	}
 	return err
+}
+
+func played(w rig.Written, seq int64) wire.Receipt {
+	told := wire.Told{Version: w.Version, Hash: w.Hash, State: record.Active, At: time.Now().UTC()}
+	return wire.Receipt{Topic: w.Claims.Topic, Version: w.Version, Hash: w.Hash, Listener: "default", Seq: seq, State: wire.Played, At: told.At, Told: []wire.Told{told}}
 }

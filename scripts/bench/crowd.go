@@ -19,19 +19,23 @@ func (b *bench) crowd() error {
 	for round := range b.Restarts {
 		for _, s := range b.systems {
 			b.say("connecting them to %s, and restarting it", s.name())
-			kib, seconds, err := b.connectAndRestart(s, channels[s], round == 0 && s == system(b.unsay))
+			var observe func([]*reader) error
+			if round == 0 && s == system(b.unsay) {
+				observe = b.observeCrowd
+			}
+			kib, seconds, err := b.connectAndRestart(s, channels[s], observe)
 			if err != nil {
 				return fmt.Errorf("%s: %w", s.name(), err)
 			}
 			memory[s.name()], recovery[s.name()] = append(memory[s.name()], kib), append(recovery[s.name()], seconds)
 		}
 	}
-	b.compare("idle_memory", fmt.Sprintf("Memory for each idle device, at %d", b.Devices), "KiB", atMost(0.33), func(s system) float64 { return memory[s.name()].at(50) })
+	b.compare("idle_memory", fmt.Sprintf("Memory for each idle device, at %d", b.Devices), "KiB", atMost(0.3), func(s system) float64 { return memory[s.name()].at(50) })
 	b.compare("restart_recovery", fmt.Sprintf("%d devices caught up after a restart", b.Devices), "s", atMost(0.75), func(s system) float64 { return recovery[s.name()].at(50) })
-	return nil
+	return b.reportingCrowd(channels[b.unsay])
 }
 
-func (b *bench) connectAndRestart(s system, channels []channel, observe bool) (kibEach, seconds float64, err error) {
+func (b *bench) connectAndRestart(s system, channels []channel, observe func([]*reader) error) (kibEach, seconds float64, err error) {
 	// A new process, since an old one would reuse memory that it had already taken.
 	s.kill()
 	if err := s.start(); err != nil {
@@ -44,8 +48,8 @@ func (b *bench) connectAndRestart(s system, channels []channel, observe bool) (k
 		time.Sleep(b.Settle)
 		kibEach = (residentKiB(s.process()) - base) / float64(len(channels))
 	}
-	if err == nil && observe {
-		err = b.observeCrowd()
+	if err == nil && observe != nil {
+		err = observe(readers)
 	}
 	s.kill()
 	closeAll(readers)
@@ -73,15 +77,25 @@ func (b *bench) connectAndRestart(s system, channels []channel, observe bool) (k
 	return kibEach, seconds, err
 }
 
-// observeCrowd measures the relay while the idle devices are connected.
-func (b *bench) observeCrowd() error {
+// addIdleCPU first lets the worklist read the patients who have just changed, which is not idling.
+func (b *bench) addIdleCPU(key, with string) error {
+	if _, err := b.unsay.indexed(); err != nil {
+		return err
+	}
 	relay, store := b.unsay.process(), b.unsay.store.Process
 	relayCPU, storeCPU, window := cpuTime(relay), cpuTime(store), b.Idle/2
 	time.Sleep(window)
-	idle := fmt.Sprintf(", with %d idle devices", b.Devices)
-	b.add(row{Key: "idle_relay_cpu", Measure: "Relay CPU" + idle, Unit: "% of a core", Unsay: share(cpuTime(relay)-relayCPU, window)}, target{})
-	b.add(row{Key: "idle_redis_cpu", Measure: "Redis CPU" + idle, Unit: "% of a core", Unsay: share(cpuTime(store)-storeCPU, window)}, target{})
+	b.add(row{Key: key + "_relay_cpu", Measure: "Relay CPU" + with, Unit: "% of a core", Unsay: share(cpuTime(relay)-relayCPU, window)}, target{})
+	b.add(row{Key: key + "_redis_cpu", Measure: "Redis CPU" + with, Unit: "% of a core", Unsay: share(cpuTime(store)-storeCPU, window)}, target{})
+	return nil
+}
 
+// observeCrowd measures the relay while the idle devices are connected.
+func (b *bench) observeCrowd([]*reader) error {
+	idle := fmt.Sprintf(", with %d idle devices", b.Devices)
+	if err := b.addIdleCPU("idle", idle); err != nil {
+		return err
+	}
 	h, err := b.newHost(nil)
 	if err != nil {
 		return err

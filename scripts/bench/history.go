@@ -39,15 +39,6 @@ func (b *bench) history() error {
 	if err := b.compareHistories(embedded, "embedded_", "embedded", target{}); err != nil {
 		return err
 	}
-	embedded.kill()
-	began := time.Now()
-	if err := embedded.start(); err != nil {
-		return err
-	}
-	stored := fmt.Sprintf(", with %d revisions", b.History+b.History/10+2*b.Probes)
-	b.add(row{Key: "embedded_start", Measure: "Embedded: start-up" + stored, Unit: "s", Unsay: time.Since(began).Seconds()}, target{})
-	b.add(row{Key: "embedded_memory", Measure: "Embedded: memory" + stored, Unit: "MiB", Unsay: residentKiB(embedded.process()) / 1024}, target{})
-
 	channels, err := embedded.channels(writers, writers)
 	if err != nil {
 		return err

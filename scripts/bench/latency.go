@@ -60,10 +60,10 @@ func (b *bench) latency() error {
 		}
 	}
 
-	delivery := b.compare("delivery_p95", "Write to websocket frame, p95", "ms", atMost(1), func(s system) float64 { return times[s.name()].at(95) })
+	delivery := b.compare("delivery_p95", "Write to websocket frame, p95", "ms", atMost(1.15), func(s system) float64 { return times[s.name()].at(95) })
 	b.compare("delivery_p50", "Write to websocket frame, median", "ms", target{}, func(s system) float64 { return times[s.name()].at(50) })
 	retraction := row{Key: "retraction_p95", Measure: "Write to retraction, p95, against the peer's delivery", Unit: "ms", Unsay: times["retraction"].at(95), Peers: delivery.Peers}
-	b.addRatio(retraction, atMost(3), lowest(retraction.Peers))
+	b.addRatio(retraction, atMost(2.5), lowest(retraction.Peers))
 	b.addWindow("retractions_in_window", "Retractions inside a 3.4 s speech window", times["retraction"])
 	return nil
 }

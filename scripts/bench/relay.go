@@ -114,19 +114,23 @@ type patient struct {
 	author *rig.Author
 	device rig.Member
 	cursor wire.Cursor
+	last   rig.Written
 }
 
 func (p *patient) prepare(text string) (func(string) error, error) {
 	signed, err := p.author.Sign(p.author.Draft(p.id, topic, text))
-	return func(url string) error {
-		_, err := p.author.Via(url).Post(signed)
+	return func(url string) (err error) {
+		p.last, err = p.author.Via(url).Post(signed)
 		return err
 	}, err
 }
 
-func (p *patient) connect() (*websocket.Conn, error) {
-	return dialSocket(p.system.url()+"/v1/stream?since="+string(p.cursor),
-		http.Header{"Authorization": {"Bearer " + p.device.Token}, "Sec-WebSocket-Protocol": {wire.Subprotocol}})
+func (p *patient) connect() (*websocket.Conn, error) { return p.connectAs(wire.Profile{}) }
+
+func (p *patient) connectAs(profile wire.Profile) (*websocket.Conn, error) {
+	header := http.Header{"Authorization": {"Bearer " + p.device.Token}, "Sec-WebSocket-Protocol": {wire.Subprotocol}}
+	profile.AddTo(header)
+	return dialSocket(p.system.url()+"/v1/stream?since="+string(p.cursor), header)
 }
 
 func (p *patient) receive(_ *websocket.Conn, data []byte) (int, bool, error) {

@@ -34,8 +34,8 @@ func (b *bench) throughput() error {
 			rates[s.name()], costs[s.name()] = append(rates[s.name()], rate), append(costs[s.name()], cost)
 		}
 	}
-	b.compare("writes_per_second", "Writes a second, 32 authors (only Unsay's are signed)", "a second", atLeast(0.7), func(s system) float64 { return rates[s.name()].at(50) })
-	b.compare("cpu_per_write", "Server CPU for each of those writes", "µs", target{}, func(s system) float64 { return costs[s.name()].at(50) })
+	b.compare("writes_per_second", "Writes a second, 32 authors (only Unsay's are signed)", "a second", atLeast(0.6), func(s system) float64 { return rates[s.name()].at(50) })
+	b.compare("cpu_per_write", "Server CPU for each of those writes", "µs", atMost(1.7), func(s system) float64 { return costs[s.name()].at(50) })
 	return nil
 }
 

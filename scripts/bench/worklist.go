@@ -23,9 +23,12 @@ const (
 	indexPatience = 10 * time.Minute
 )
 
-// worklist grows one caseload through three sizes, the last twice the crowd, and then opens the tabs.
+// caseloads returns three numbers of patients, the last twice the crowd.
+func (s sizes) caseloads() []int { return []int{max(1, s.Devices/50), s.Devices / 5, 2 * s.Devices} }
+
+// worklist grows one caseload through the sizes, backs it up, and then opens the tabs.
 func (b *bench) worklist() error {
-	sizes := []int{max(1, b.Devices/50), b.Devices / 5, 2 * b.Devices}
+	sizes := b.caseloads()
 	c := &caseload{relaySystem: &relaySystem{flags: []string{"--overdue-after", "1ms"}}, waiting: min(mostRows, sizes[0])}
 	defer c.close()
 	if err := c.open(b.folder()); err != nil {
@@ -64,21 +67,30 @@ func (b *bench) worklist() error {
 		}
 	}
 	b.add(row{Key: "worklist_restart", Measure: fmt.Sprintf("Worklist complete after a restart, at %d patients", c.size), Unit: "s", Unsay: restarted.Seconds()}, target{})
+	if err := b.backup(c); err != nil {
+		return err
+	}
 	b.say("opening %d tabs", tabs)
 	return b.openTabs(c)
 }
 
 // settle returns once the worklist is complete and right.
 func (c *caseload) settle() error {
+	rows, err := c.indexed()
+	if err == nil && rows != c.waiting {
+		err = fmt.Errorf("the worklist has %d rows, and %d patients are waiting", rows, c.waiting)
+	}
+	return err
+}
+
+// indexed returns once the worklist is complete.
+func (s *relaySystem) indexed() (rows int, err error) {
 	for deadline := time.Now().Add(indexPatience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		list, err := c.clinic.Admin.WorklistPage(context.Background(), "")
-		if err != nil || !list.Incomplete && list.Total == c.waiting {
-			return err
-		} else if !list.Incomplete {
-			return fmt.Errorf("the worklist has %d rows, and %d patients are waiting", list.Total, c.waiting)
+		if list, err := s.clinic.Admin.WorklistPage(context.Background(), ""); err != nil || !list.Incomplete {
+			return list.Total, err
 		}
 	}
-	return errors.New("the worklist stayed incomplete")
+	return 0, errors.New("the worklist stayed incomplete")
 }
 
 func get(who rig.Member, path string) error {
