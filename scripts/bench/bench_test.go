@@ -33,7 +33,7 @@ func TestEveryMeasureRuns(t *testing.T) {
 	for _, row := range got.Rows {
 		figures[row.Key] = row.Unsay
 	}
-	for _, key := range []string{"delivery_p95", "retraction_p95", "writes_per_second", "restart_recovery", "outage_recovery", "plugin_memory", "history_read", "abuse_reads", "embedded_abuse_receipts", "listen_sound_p95", "worklist_commands_80", "tabs_retraction", "find", "embedded_find_bystander", "embedded_compaction_80", "backup_hold", "reporting_restart"} {
+	for _, key := range []string{"delivery_p95", "retraction_p95", "writes_per_second", "restart_recovery", "outage_recovery", "plugin_memory", "history_read", "abuse_reads", "embedded_abuse_receipts", "listen_sound_p95", "worklist_commands_80", "tabs_retraction", "find", "embedded_find_bystander", "embedded_compaction_80", "backup_80", "reporting_restart"} {
 		if figures[key] <= 0 {
 			t.Errorf("no figure for %s", key)
 		}

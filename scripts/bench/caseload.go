@@ -34,13 +34,11 @@ func (c *caseload) restart(syncs string, env ...string) error {
 }
 
 // grow adds patients up to size, of whom the first few miss a change, and waits for their
-// index. On Redis it trades durability and memory for speed, so restart before measuring.
+// index. It trades durability and memory for speed, so restart before measuring.
 func (c *caseload) grow(size int) error {
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
-	if !c.embedded {
-		if err := c.restart("no", "GOGC=1000"); err != nil {
-			return err
-		}
+	if err := c.restart("no", "GOGC=1000"); err != nil {
+		return err
 	}
 	from := c.size
 	c.size = size

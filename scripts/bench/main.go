@@ -63,7 +63,6 @@ var measures = []struct {
 	{"abuse", (*bench).abuse},
 	{"outage", (*bench).outage},
 	{"worklist", (*bench).worklist},
-	{"embedded", (*bench).embedded},
 	{"apply", (*bench).apply},
 	{"find", (*bench).find},
 	{"crowd", (*bench).crowd},

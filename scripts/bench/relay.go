@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 
 	"github.com/gorilla/websocket"
@@ -15,6 +16,8 @@ import (
 )
 
 const topic = "walking"
+
+var unlimited = []string{"--write-rate", "1000000", "--write-burst", "1000000"}
 
 // relaySystem is Unsay. Only its rate limit is changed from the defaults.
 type relaySystem struct {
@@ -34,8 +37,7 @@ func (s *relaySystem) start() error          { return s.node.Start() }
 func (s *relaySystem) url() string           { return s.node.URL }
 
 func (s *relaySystem) open(dir string) (err error) {
-	config := rig.RelayConfig{Dir: filepath.Join(dir, "relay"), Flags: []string{"--write-rate", "1000000", "--write-burst", "1000000"}}
-	config.Flags = append(config.Flags, s.flags...)
+	config := rig.RelayConfig{Dir: filepath.Join(dir, "relay"), Flags: slices.Concat(unlimited, s.flags)}
 	if !s.embedded {
 		if s.store, err = startRedis(dir); err != nil {
 			return err

@@ -7,23 +7,42 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/unsay/unsay/scripts/internal/rig"
 )
 
-// embedded grows one caseload on the embedded store, and at each size restarts it and writes through a compaction.
-func (b *bench) embedded() error {
-	c := &caseload{relaySystem: &relaySystem{embedded: true}}
-	defer c.close()
-	if err := c.open(b.folder()); err != nil {
+// moveToEmbedded takes a caseload through a backup to the embedded store, and measures both.
+func (b *bench) moveToEmbedded(c *caseload) error {
+	b.say("moving them to the embedded store")
+	moved := &caseload{relaySystem: &relaySystem{embedded: true}, size: c.size}
+	defer moved.close()
+	dir := b.folder()
+	defer os.RemoveAll(dir)
+	file, keys := filepath.Join(dir, "backup"), filepath.Join(c.node.Dir, "relay.key")
+	if err := b.backup(c, file); err != nil {
 		return err
 	}
-	for _, size := range b.caseloads() {
-		b.say("seeding %d patients, embedded", size)
-		if err := c.grow(size); err != nil {
-			return err
-		}
-		if err := b.restartAndCompact(c); err != nil {
-			return err
-		}
+	err := runRelay("restore", "--data", dir, "--key-file", keys, file)
+	if err == nil {
+		moved.node, err = rig.StartRelay(rig.RelayConfig{Dir: dir, KeyFile: keys, Flags: unlimited})
+	}
+	if err == nil {
+		moved.clinic, err = moved.node.Clinic()
+	}
+	if err != nil {
+		return err
+	}
+	return b.restartAndCompact(moved)
+}
+
+// runRelay has no deadline, since a large store takes minutes.
+func runRelay(args ...string) error {
+	cmd, err := rig.RelayBinary.Command(args...)
+	if err != nil {
+		return err
+	}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w: %.300s", args[0], err, out)
 	}
 	return nil
 }
@@ -75,15 +94,14 @@ func (b *bench) restartAndCompact(c *caseload) error {
 }
 
 // backup finds the longest command that Redis ran during a backup, by its own log of slow ones.
-func (b *bench) backup(c *caseload) error {
-	b.say("backing them up")
+func (b *bench) backup(c *caseload, file string) error {
 	for _, command := range [][]any{{"CONFIG", "SET", "slowlog-max-len", "100000"}, {"CONFIG", "SET", "slowlog-log-slower-than", "200"}, {"SLOWLOG", "RESET"}} {
 		if err := c.store.Do(command...).Err(); err != nil {
 			return err
 		}
 	}
 	began := time.Now()
-	if _, err := c.node.Run("backup", filepath.Join(b.folder(), "backup")); err != nil {
+	if err := runRelay("backup", "--redis", c.store.URL, file); err != nil {
 		return err
 	}
 	took, longest := time.Since(began), int64(0)
@@ -92,7 +110,7 @@ func (b *bench) backup(c *caseload) error {
 		longest = max(longest, entry.([]any)[2].(int64))
 	}
 	at := fmt.Sprintf(", at %d patients", c.size)
-	b.add(row{Key: "backup", Measure: "A backup" + at, Unit: "s", Unsay: took.Seconds()}, target{})
-	b.add(row{Key: "backup_hold", Measure: "Redis's longest command during it", Unit: "ms", Unsay: float64(longest) / 1000}, atMost(500))
+	b.add(row{Key: fmt.Sprint("backup_", c.size), Measure: "A backup" + at, Unit: "s", Unsay: took.Seconds()}, target{})
+	b.add(row{Key: fmt.Sprint("backup_hold_", c.size), Measure: "Redis's longest command during a backup" + at, Unit: "ms", Unsay: float64(longest) / 1000}, atMost(500))
 	return err
 }

@@ -26,7 +26,7 @@ const (
 // caseloads returns three numbers of patients, the last twice the crowd.
 func (s sizes) caseloads() []int { return []int{max(1, s.Devices/50), s.Devices / 5, 2 * s.Devices} }
 
-// worklist grows one caseload through the sizes, backs it up, and then opens the tabs.
+// worklist grows one caseload through the sizes, copies it to the embedded store at each, and then opens the tabs.
 func (b *bench) worklist() error {
 	sizes := b.caseloads()
 	c := &caseload{relaySystem: &relaySystem{flags: []string{"--overdue-after", "1ms"}}, waiting: min(mostRows, sizes[0])}
@@ -65,11 +65,11 @@ func (b *bench) worklist() error {
 			b.add(row{Key: fmt.Sprint(page.key, "_p95_", size), Measure: page.name + ", p95" + at, Unit: "ms", Unsay: times.at(95)}, atMost(50))
 			b.add(row{Key: fmt.Sprint(page.key, "_commands_", size), Measure: page.name + at, Unit: "Redis commands", Unsay: commands}, same)
 		}
+		if err := b.moveToEmbedded(c); err != nil {
+			return err
+		}
 	}
 	b.add(row{Key: "worklist_restart", Measure: fmt.Sprintf("Worklist complete after a restart, at %d patients", c.size), Unit: "s", Unsay: restarted.Seconds()}, target{})
-	if err := b.backup(c); err != nil {
-		return err
-	}
 	b.say("opening %d tabs", tabs)
 	return b.openTabs(c)
 }

@@ -23,18 +23,23 @@ const (
 // compaction is a new journal being written, key by key, while writes go on. A change to a key that
 // is still to be copied needs no record in it; any other is added. The store's mutex guards it.
 type compaction struct {
-	toCopy  map[string]bool
 	pending []byte // records that are not in the file yet
 }
 
 func (c *compaction) add(cmd command) { c.pending = append(c.pending, encodeRecord([]command{cmd})...) }
 
-// follow adds the changes that the copy would miss.
-func (c *compaction) follow(changes []command) {
-	for _, cmd := range changes {
-		if slices.ContainsFunc(cmd.keys(), func(key string) bool { return !c.toCopy[key] }) {
-			c.add(cmd)
+// followLocked lists a journalled change's keys, and gives it to a compaction that would miss it.
+func (s *Store) followLocked(cmd command) {
+	missed := false
+	for _, key := range cmd.keys() {
+		round, listed := s.keys[key]
+		if !listed {
+			s.keys[key] = s.round
 		}
+		missed = missed || !listed || round == s.round
+	}
+	if missed && s.compaction != nil {
+		s.compaction.add(cmd)
 	}
 }
 
@@ -65,12 +70,8 @@ func (s *Store) compact(wrap func(durable.Writer) durable.Writer) error {
 		s.purge.Stop()
 		s.purge = nil
 	}
-	keys := s.draft.db.Keys()
-	s.compaction = &compaction{toCopy: make(map[string]bool, len(keys))}
-	for _, key := range keys {
-		s.compaction.toCopy[key] = true
-	}
-	err := s.journal.rewrite(func(w durable.Writer) error { return s.copyLocked(wrap(w), keys) })
+	s.compaction, s.round = &compaction{}, s.round+1
+	err := s.journal.rewrite(func(w durable.Writer) error { return s.copyLocked(wrap(w)) })
 	if s.compaction = nil; err != nil { // the writes are safe in the old journal
 		s.compactAt = s.journal.size + compactSlack
 		s.compactIfDueLocked(true)
@@ -81,7 +82,7 @@ func (s *Store) compact(wrap func(durable.Writer) durable.Writer) error {
 }
 
 // copyLocked writes the keys and all that happens meanwhile. It lets go of the mutex at each step.
-func (s *Store) copyLocked(w durable.Writer, keys []string) error {
+func (s *Store) copyLocked(w durable.Writer) error {
 	c, db, unsynced := s.compaction, s.draft.db, 0
 	step := func(sync bool) error {
 		records := c.pending
@@ -94,8 +95,13 @@ func (s *Store) copyLocked(w durable.Writer, keys []string) error {
 		}
 		return err
 	}
-	for _, key := range keys {
-		delete(c.toCopy, key)
+	for key, round := range s.keys {
+		if round == s.round { // made since this began
+			continue
+		}
+		if s.keys[key] = s.round; !db.Exists(key) {
+			delete(s.keys, key)
+		}
 		var fields []string
 		var commands []command
 		var err error

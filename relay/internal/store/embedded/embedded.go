@@ -47,12 +47,16 @@ type Store struct {
 
 	mu         sync.Mutex
 	compaction *compaction // nil unless one is under way
-	draft      *recorder
-	journal    *journal // nil when closed or read-only
-	lock       *flock.Flock
-	compacted  int64 // the size of the data, when it was last known
-	compactAt  int64
-	purge      *time.Timer // set while the journal holds deleted keys
+	// keys has every key, with the round of compaction that last copied it or saw it made.
+	// Asking the database for its keys would hold up writes for a second, in a large store.
+	keys      map[string]int
+	round     int
+	draft     *recorder
+	journal   *journal // nil when closed or read-only
+	lock      *flock.Flock
+	compacted int64 // the size of the data, when it was last known
+	compactAt int64
+	purge     *time.Timer // set while the journal holds deleted keys
 }
 
 // Open loads the store in dir, which it creates if need be, and keeps other
@@ -84,6 +88,7 @@ func Open(dir string) (_ *Store, err error) {
 	var deleted bool
 	s.journal, err = openJournal(filepath.Join(dir, "journal"), func(cmd command) error {
 		deleted = deleted || cmd.deletesKeys()
+		s.followLocked(cmd)
 		return errors.Join(draft.apply(cmd), s.public.apply(cmd))
 	})
 	if err != nil {
@@ -125,7 +130,7 @@ func newStore() (*Store, error) {
 		}
 		return refuse
 	})
-	s := &Store{public: public}
+	s := &Store{public: public, keys: map[string]int{}}
 	s.writes.Lanes, s.writes.Run = 1, s.commit
 	s.client = redis.NewClient(&redis.Options{
 		Addr: "embedded", Protocol: 2, DisableIdentity: true, ContextTimeoutEnabled: true,
@@ -199,8 +204,8 @@ func (s *Store) commitLocked(calls []*backend.Call) error {
 		if err := s.journal.append(encodeRecord(draft.changes)); err != nil {
 			return fmt.Errorf("write the journal: %w", errors.Join(err, s.rollBackLocked()))
 		}
-		if s.compaction != nil {
-			s.compaction.follow(draft.changes)
+		for _, cmd := range draft.changes {
+			s.followLocked(cmd)
 		}
 	}
 	if len(draft.effects) > 0 {
