@@ -1,12 +1,3 @@
-// Command chaos runs the real binaries under faults, records what every author
-// and host was told, and holds that history against Unsay's guarantees.
-//
-//	go run ./scripts/chaos --seed 1
-//	go run ./scripts/chaos --seed 1 --revisions 10000 --faults 200
-//
-// It needs Linux and redis-server 7 or later. It starts everything that it
-// touches, on loopback. The seed fixes the choices but not the timing, so a
-// failed run keeps its history, which --check reads again.
 package main
 
 import (
@@ -27,6 +18,10 @@ import (
 const spareRounds = 3
 
 const maxSpacing = 200
+
+// revisionsEach is how many a deployment takes before a longer run starts another. Its four patients
+// then have a longer history than any real one, and each round reads, copies and restores all of it.
+const revisionsEach = 5000
 
 type goals struct {
 	seed              uint64
@@ -56,10 +51,29 @@ func main() {
 	}
 }
 
-func run(g goals, out io.Writer) (err error) {
+// run goes on after a deployment has failed, so that a long run shows all that it can.
+func run(g goals, out io.Writer) error {
+	var failures []error
+	var revisions, faults, retractions, delivered, violations int
+	for n := uint64(0); len(failures) < 3 && (n == 0 || revisions < g.revisions || faults < g.faults); n++ {
+		each := goals{g.seed + n<<32, min(g.revisions, revisionsEach), g.faults * min(g.revisions, revisionsEach) / max(g.revisions, 1)}
+		r, err := runDeployment(each, out)
+		if err != nil {
+			fmt.Fprintln(out, "FAILED:", err)
+			failures = append(failures, err)
+		}
+		revisions, faults, violations = revisions+r.Acknowledged, faults+total(r.Bit), violations+len(r.Violations)
+		retractions, delivered = retractions+r.Retractions, delivered+r.Delivered
+		fmt.Fprintf(out, "\nIn all, after deployment %d: %d revisions, %d faults that bit, %d retractions, %d answers of delivered, %d violations\n\n",
+			n+1, revisions, faults, retractions, delivered, violations)
+	}
+	return errors.Join(failures...)
+}
+
+func runDeployment(g goals, out io.Writer) (result history.Result, err error) {
 	dir, err := os.MkdirTemp("", "unsay-chaos-")
 	if err != nil {
-		return err
+		return result, err
 	}
 	w := newWorld(dir, g.seed)
 	defer func() {
@@ -71,14 +85,14 @@ func run(g goals, out io.Writer) (err error) {
 		err = errors.Join(err, w.save(), fmt.Errorf("the history and the logs are in %s", dir))
 	}()
 	if err := w.start(); err != nil {
-		return err
+		return result, err
 	}
 	for round, spare := 1, spareRounds; ; round++ {
 		if err := w.round(round, min(g.revisions/max(g.faults, 1)*4, maxSpacing)); err != nil {
-			return err
+			return result, err
 		}
 		h := w.recorder.snapshot()
-		result := history.Check(h)
+		result = history.Check(h)
 		fmt.Fprintf(out, "round %d, %v: %d revisions, %d faults, %d retractions, %d violations\n",
 			round, w.recorder.now().Round(time.Second), result.Acknowledged, total(result.Bit), result.Retractions, len(result.Violations))
 		reached := result.Acknowledged >= g.revisions && total(result.Bit) >= g.faults
@@ -87,7 +101,7 @@ func run(g goals, out io.Writer) (err error) {
 			spare--
 		}
 		if len(result.Violations) > 0 || reached && len(result.Gaps()) == 0 || spare < 0 {
-			return errors.Join(report(out, h, result), w.failure())
+			return result, errors.Join(report(out, h, result), w.failure())
 		}
 	}
 }

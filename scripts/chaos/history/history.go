@@ -1,8 +1,3 @@
-// Package history is the record of a run under faults, and the checker that holds
-// it against Unsay's guarantees. Start with Check.
-//
-// The checker is a pure function and imports nothing of Unsay's: it knows the
-// product only by what authors sent and what hosts were told.
 package history
 
 import (
