@@ -95,7 +95,8 @@ func (b *bench) restartAndCompact(c *caseload) error {
 
 // backup finds the longest command that Redis ran during a backup, by its own log of slow ones.
 func (b *bench) backup(c *caseload, file string) error {
-	for _, command := range [][]any{{"CONFIG", "SET", "slowlog-max-len", "100000"}, {"CONFIG", "SET", "slowlog-log-slower-than", "200"}, {"SLOWLOG", "RESET"}} {
+	// A reset can be slow itself, so there are two.
+	for _, command := range [][]any{{"CONFIG", "SET", "slowlog-max-len", "100000"}, {"CONFIG", "SET", "slowlog-log-slower-than", "200"}, {"SLOWLOG", "RESET"}, {"SLOWLOG", "RESET"}} {
 		if err := c.store.Do(command...).Err(); err != nil {
 			return err
 		}

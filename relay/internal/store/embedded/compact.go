@@ -23,10 +23,18 @@ const (
 // compaction is a new journal being written, key by key, while writes go on. A change to a key that
 // is still to be copied needs no record in it; any other is added. The store's mutex guards it.
 type compaction struct {
-	pending []byte // records that are not in the file yet
+	pending []command // not in the file yet
 }
 
-func (c *compaction) add(cmd command) { c.pending = append(c.pending, encodeRecord([]command{cmd})...) }
+func (c *compaction) add(cmd command) { c.pending = append(c.pending, cmd) }
+
+// encodeEach gives each command a record of its own, so that none is large.
+func encodeEach(commands []command) (records []byte) {
+	for _, cmd := range commands {
+		records = append(records, encodeRecord([]command{cmd})...)
+	}
+	return records
+}
 
 // followLocked lists a journalled change's keys, and gives it to a compaction that would miss it.
 func (s *Store) followLocked(cmd command) {
@@ -85,10 +93,11 @@ func (s *Store) compact(wrap func(durable.Writer) durable.Writer) error {
 func (s *Store) copyLocked(w durable.Writer) error {
 	c, db, unsynced := s.compaction, s.draft.db, 0
 	step := func(sync bool) error {
-		records := c.pending
+		commands := c.pending
 		c.pending = nil
 		s.mu.Unlock()
 		defer s.mu.Lock()
+		records := encodeEach(commands)
 		_, err := w.Write(records)
 		if unsynced += len(records); err == nil && (sync || unsynced > syncEvery) {
 			unsynced, err = 0, w.Sync()
@@ -131,7 +140,7 @@ func (s *Store) copyLocked(w durable.Writer) error {
 		return err
 	}
 	s.keepOpenLocked()
-	_, err := w.Write(c.pending)
+	_, err := w.Write(encodeEach(c.pending))
 	return err
 }
 
