@@ -249,3 +249,29 @@ func TestALargeDirectoryIsCopiedInPiecesAndStillAtOneInstant(t *testing.T) {
 		t.Errorf("one script copied %d values", b.most)
 	}
 }
+
+// restless changes a patient before every script that copies them, and gives them a new key before every third.
+type restless struct {
+	backend.Backend
+	server *redistest.Server
+	copies int
+}
+
+func (b *restless) Read(ctx context.Context, script *backend.Script, keys []string, args ...string) (any, error) {
+	if script == dumpScript && backend.HashTag(keys[0]) == "busy" {
+		b.copies++
+		b.server.Do("HSET", "unsay:{busy}:revisions", "latest", b.copies)
+		if b.copies%3 == 0 {
+			b.server.Do("HSET", fmt.Sprint("unsay:{busy}:log:", b.copies), "a", "b")
+		}
+	}
+	return b.Backend.Read(ctx, script, keys, args...)
+}
+
+func TestALongHistoryThatIsBeingWrittenDoesNotStallABackup(t *testing.T) {
+	server := redistest.StartServer(t)
+	w, into := storetest.Redis(t, server.URL()), storetest.Embedded(t)
+	server.Do("EVAL", `for i = 1, tonumber(ARGV[1]) do redis.call('HSET', 'unsay:{busy}:revisions', i, 'v') end return 1`, 0, 3*atOnce)
+	must(t, restore(t, take(t, w, &restless{Backend: w.Backend, server: server}), w.Keys, into))
+	wantSame(t, into, w)
+}

@@ -15,6 +15,9 @@ import (
 const (
 	// atOnce is about the most values that one script copies: Redis does nothing else meanwhile.
 	atOnce = 2000
+	// patientAtOnce is that for one patient. Readings of one who is being written never agree, and
+	// take so long that they gain a key meanwhile, and must be copied again.
+	patientAtOnce = 40_000
 	// keysAtOnce bounds one round trip of a large tag.
 	keysAtOnce = 200
 	// maxReadings is how often a large tag is read before it is copied in one script after all.
@@ -32,8 +35,12 @@ type dumped struct {
 // dump returns one tag's keys as they were at one instant. A large tag, such as the directory, is read in
 // pieces until two readings in a row agree, which shows that nothing changed during the first.
 func dump(ctx context.Context, b backend.Backend, keys []string) ([]dumped, error) {
+	room := patientAtOnce
+	if backend.HashTag(keys[0]) == directoryTag {
+		room = atOnce
+	}
 	if len(keys) <= keysAtOnce {
-		if all, err := dumpAtOnce(ctx, b, keys, atOnce); err != nil || !slices.ContainsFunc(all, dumped.left) {
+		if all, err := dumpAtOnce(ctx, b, keys, room); err != nil || !slices.ContainsFunc(all, dumped.left) {
 			return all, err
 		}
 	}
