@@ -21,7 +21,7 @@ const maxSpacing = 200
 
 // revisionsEach is how many a deployment takes before a longer run starts another. Its four patients
 // then have a longer history than any real one, and each round reads, copies and restores all of it.
-const revisionsEach = 5000
+const revisionsEach = 4000
 
 type goals struct {
 	seed              uint64
