@@ -1,6 +1,3 @@
-// Command bench measures the real binaries on real Redis, with signing, sealing
-// and the ledger on. Given Centrifugo, it interleaves the same load against it.
-// docs/performance.md has the method and the current figures.
 package main
 
 import (

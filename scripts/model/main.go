@@ -1,6 +1,9 @@
 // Command model counts how often a language model, given the prompt that `unsay doctor`
 // prints, calls the real plugin's tools and says what they return. Its arguments are a
-// program that speaks as chat.py does. docs/hosts.md has the method and the figures.
+// program that speaks as chat.py does. docs/hosts.md has the figures.
+//
+// There are ten model-written conversations of each kind: a first question, and a follow-up
+// after a change. chat.py runs SmolLM2-1.7B-Instruct greedily, with int8 weights and float32 arithmetic.
 package main
 
 import (

@@ -133,17 +133,17 @@ func BenchmarkCheck(b *testing.B) {
 func TestTheManualsExamplesAreFlaggedAsItSays(t *testing.T) {
 	rows := map[string]string{}
 	for line := range strings.Lines(readFile(t, "../../docs/speech.md")) {
-		if cells := strings.Split(line, " | "); len(cells) == 4 {
+		if cells := strings.Split(line, " | "); len(cells) == 3 {
 			rows[strings.Trim(cells[0], "|` ")] = line
 		}
 	}
 	for _, tc := range flagged {
 		cells := strings.Split(rows[tc.rule], " | ")
-		if len(cells) != 4 || !strings.Contains(cells[1], tc.level) {
+		if len(cells) != 3 || !strings.Contains(cells[1], tc.level) {
 			t.Errorf("the manual does not list %s as %s", tc.rule, tc.level)
 			continue
 		}
-		for example := range strings.SplitSeq(strings.Trim(cells[2], "`"), "`, `") {
+		for example := range strings.SplitSeq(strings.Trim(cells[2], "` |\r\n"), "`, `") {
 			if got := Check(strings.ReplaceAll(example, "⏎", "\n")); len(got) != 1 || got[0].Rule != tc.rule {
 				t.Errorf("%s: %q got %+v", tc.rule, example, got)
 			}

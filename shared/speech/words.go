@@ -1,10 +1,3 @@
-// Package speech decides what a listener hears: whether two wordings are the
-// same, the sentence that takes one back, and its gloss. It also checks wording
-// before it is published. Start at [Correction.Say].
-//
-// Every function is pure, so the relay's preview and the plugin's speech cannot
-// disagree. A clinician's words are quoted byte for byte or not at all, and
-// [Spoken] gives the form of them that a voice should get.
 package speech
 
 import (

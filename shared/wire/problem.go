@@ -1,6 +1,6 @@
 package wire
 
-// Code names a kind of problem. Codes are stable; docs/api.md lists them all.
+// Code names a kind of problem. Codes are stable; docs/reference.md lists them all.
 type Code string
 
 // The codes that clients branch on.

@@ -21,7 +21,22 @@
 //     receipt. The relay sends its own with the last pages of a sync's answer, if
 //     they are new to the stream, and pushes them when they change.
 //
-// Both sides ignore frames and fields that they do not know.
+// Both sides ignore frames and fields that they do not know. A device sends its
+// [Profile] in the headers Unsay-Features, a list with commas, and Unsay-Home.
+//
+// Receipts are safe to send again. Their Seq starts from the time in milliseconds,
+// and one that is ahead of the relay's clock gives way to a receipt with a ledger
+// that is not. The relay acks and drops one that is malformed, is about an internal
+// topic or one that never existed, or says diverged without the signed envelope. It
+// keeps 64 listeners for each device and topic, 16 wordings in Told, and 128 tellings in a ledger.
+//
+// The relay closes a stream with one of these codes:
+//
+//   - 4403: the device is revoked, or its patient erased. Do not dial again.
+//   - 1012: the relay is restarting, or was restored. Dial after a random delay.
+//   - 1013: the store failed or has no record of the device, a frame took 15 s to write,
+//     the device is past its share, or pings went unanswered for 45 s. Back off, and dial.
+//   - 1009: a frame was over [MaxRequestBytes].
 package wire
 
 import (

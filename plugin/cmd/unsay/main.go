@@ -59,10 +59,13 @@ func main() {
 	}
 }
 
+func newParser(c *cli, options ...kong.Option) *kong.Kong {
+	return kong.Must(c, append(options, kong.Name("unsay"), kong.Description(description), kong.Vars{"version": "unsay " + version.String()})...)
+}
+
 func run(env environment, args []string) error {
 	var c cli
-	parser := kong.Must(&c, kong.Name("unsay"), kong.Description(description), kong.Writers(env.stdout, env.stderr),
-		kong.Vars{"version": "unsay " + version.String()})
+	parser := newParser(&c, kong.Writers(env.stdout, env.stderr))
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

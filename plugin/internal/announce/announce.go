@@ -1,8 +1,3 @@
-// Package announce speaks what a listener is due through the household's own
-// loudspeaker, with no model and no host code. Start at Announcer.Run.
-//
-// The room may be empty, so an announcement settles nothing unless the listener has
-// just asked for an instruction, or says that they heard it.
 package announce
 
 import (

@@ -1,6 +1,10 @@
 // Package device keeps a home's replica in step with its relay, sends the
 // receipts, and says how far the replica can be trusted. Run owns the link;
 // everything else reads and writes through View.
+//
+// An end date or a stage counts only once the relay's clock has certainly passed it. If only the
+// device's own clock says so, the words come with a warning. If the relay's clock jumps past an end
+// date and back, the instruction has ended, until a clinician re-confirms it.
 package device
 
 import (

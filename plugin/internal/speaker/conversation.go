@@ -2,6 +2,11 @@
 // It knows the plugin only through MCP, so it is also a model for other hosts.
 //
 // One loop does all the speaking, so the order is always: stop, report, read, say.
+//
+// It is always in conversation, so it speaks a correction at any hour. Text shown to its end, or audio
+// written to a file, is reported as played, and a muted loudspeaker cannot be told from a working one.
+// A system engine gives no sign of its first sound, so words count as possibly heard from its launch.
+// After kill -9 on macOS or Windows, the engine finishes its sentence.
 package speaker
 
 import (

@@ -44,14 +44,17 @@ func main() {
 	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
+func newParser(c *cli, options ...kong.Option) *kong.Kong {
+	return kong.Must(c, append(options, kong.Name("unsay-relay"), kong.DefaultEnvars("UNSAY"),
+		kong.Description("Store signed care instructions, and deliver them to patients' devices.\n\n"+
+			"Example: unsay-relay serve, then unsay-relay invite --url http://127.0.0.1:8080"),
+		kong.Vars{"version": "unsay-relay " + version.String()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))...)
+}
+
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	var c cli
 	answered := false // by --help or --version
-	parser := kong.Must(&c, kong.Name("unsay-relay"), kong.DefaultEnvars("UNSAY"), kong.Writers(stdout, stderr),
-		kong.Description("Store signed care instructions, and deliver them to patients' devices.\n\n"+
-			"Example: unsay-relay serve, then unsay-relay invite --url http://127.0.0.1:8080"),
-		kong.Vars{"version": "unsay-relay " + version.String()}, kong.Exit(func(int) { answered = true }),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))
+	parser := newParser(&c, kong.Writers(stdout, stderr), kong.Exit(func(int) { answered = true }))
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

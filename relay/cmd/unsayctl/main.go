@@ -19,7 +19,7 @@ import (
 	"github.com/unsay/unsay/shared/version"
 )
 
-// Exit codes, which docs/unsayctl.md promises to scripts.
+// Exit codes, which docs/clinicians.md promises to scripts.
 const (
 	exitFailed       = 1 // for a revision: it was not published
 	exitUsage        = 2

@@ -1,12 +1,13 @@
 package main
 
 import (
-	"os"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/unsay/unsay/internal/manual"
 )
 
 type outcome struct {
@@ -40,23 +41,17 @@ func TestEveryCommandsHelpOpensWithAnExampleThatParses(t *testing.T) {
 	}
 }
 
-func TestEveryFlagHasAVariableAndIsInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/unsayctl.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+func TestEveryFlagHasAVariable(t *testing.T) {
 	_ = kong.Visit(newParser(&cli{}).Model, func(node kong.Visitable, next kong.Next) error {
-		if flag, ok := node.(*kong.Flag); ok && flag.Name != "help" && flag.Name != "version" {
-			if len(flag.Envs) != 1 || !strings.HasPrefix(flag.Envs[0], "UNSAY_") {
-				t.Fatalf("--%s has the variables %v", flag.Name, flag.Envs)
-			}
-			usual := "UNSAY_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-			if !strings.Contains(string(manual), "--"+flag.Name) || flag.Envs[0] != usual && !strings.Contains(string(manual), flag.Envs[0]) {
-				t.Errorf("the manual lacks --%s or %s", flag.Name, flag.Envs[0])
-			}
+		if flag, ok := node.(*kong.Flag); ok && flag.Name != "help" && flag.Name != "version" && (len(flag.Envs) != 1 || !strings.HasPrefix(flag.Envs[0], "UNSAY_")) {
+			t.Errorf("--%s has the variables %v", flag.Name, flag.Envs)
 		}
 		return next(nil)
 	})
+}
+
+func TestTheReferenceHasEveryCommandAndFlag(t *testing.T) {
+	manual.Commands(t, newParser(&cli{}).Model)
 }
 
 func TestAVariableMeantForSomethingElseChangesNothing(t *testing.T) {

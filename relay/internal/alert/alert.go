@@ -1,11 +1,3 @@
-// Package alert calls for help when the worklist is not empty, so that nobody has to
-// be watching it. A message holds counts, and never a name, an id or words.
-//
-// What a target has been told is kept only in the memory of the node that tells it. A
-// node that takes over knows nothing and says it all again, so no crash, restore or
-// failover can make an alert look sent. The store only says whose turn it is.
-//
-// Start with Run. step.go decides what to send, and lease.go which node sends it.
 package alert
 
 import (

@@ -1,23 +1,29 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
-	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/unsay/unsay/internal/manual"
 	"github.com/unsay/unsay/relay/internal/storetest"
 	"github.com/unsay/unsay/shared/wire"
 )
 
 const docsPath = "../../../docs/api.md"
 
-var updateDocs = flag.Bool("update", false, "rewrite the table of errors in docs/api.md, and wire.d.ts")
+var updateDocs = flag.Bool("update", false, "rewrite wire.d.ts")
 
 func readDocs(t *testing.T) string {
 	data, err := os.ReadFile(docsPath)
@@ -25,28 +31,28 @@ func readDocs(t *testing.T) string {
 	return strings.ReplaceAll(string(data), "\r\n", "\n")
 }
 
-func TestDocsListEveryProblem(t *testing.T) {
-	const heading = "| Code | Status | Meaning | Next step |\n|---|---|---|---|\n"
-	before, _, _ := strings.Cut(readDocs(t), heading)
-	want := before + heading
+func TestTheReferenceHasEveryProblemAndRoute(t *testing.T) {
+	var problems, routes [][]string
 	for _, k := range kinds {
-		want += fmt.Sprintf("| `%s` | %d | %s | %s |\n", k.code, k.status, k.happened, k.next)
+		problems = append(problems, []string{"`" + string(k.code) + "`", strconv.Itoa(k.status), manual.Phrase(k.happened)})
 	}
-	if *updateDocs {
-		must(t, os.WriteFile(docsPath, []byte(want), 0o644))
-	}
-	if readDocs(t) != want {
-		t.Error("docs/api.md does not end with the table in problem.go; run this test with -update")
-	}
-}
+	manual.Check(t, "Errors", []string{"Code", "Status", "Meaning"}, problems)
 
-func TestDocsAndOpenAPIDescribeEveryRoute(t *testing.T) {
-	r, docs := start(t), readDocs(t)
-	for _, route := range r.routes() {
-		if !strings.Contains(docs, "`"+route) {
-			t.Errorf("docs/api.md lacks %s", route)
+	paths := start(t).api.huma.OpenAPI().Paths
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		for _, op := range []*huma.Operation{paths[path].Get, paths[path].Post, paths[path].Delete} {
+			if op != nil {
+				who := cmp.Or(strings.TrimPrefix(manual.Phrase(op.Description), "For "), "anyone")
+				who = strings.NewReplacer("admins, authors and devices", "members", "admins and authors", "staff").Replace(who)
+				routes = append(routes, []string{"`" + op.Method + " " + path + "`", who, op.Summary})
+			}
 		}
 	}
+	manual.Check(t, "Routes", []string{"Route", "For", "Does"}, routes)
+}
+
+func TestOpenAPIDescribesEverySchemaThatItNames(t *testing.T) {
+	r := start(t)
 	body := r.request(nobody, "GET /openapi.json", "").body
 	var spec struct {
 		Paths      map[string]any

@@ -63,7 +63,7 @@ type kind struct {
 	cause    error // the error that means this, if one does
 }
 
-// kinds is every problem that the relay answers with. A test keeps docs/api.md the same.
+// kinds is every problem that the relay answers with. A test keeps docs/reference.md the same.
 var kinds = []kind{
 	{codeMalformed, 400, "The request could not be read.", "Check it against /openapi.json.", "", nil},
 	{codeBadHandshake, 400, "This is not a websocket handshake for the subprotocol unsay.v1.", "Send one, and check that any proxy passes websockets on.", "", hub.ErrHandshake},

@@ -1,9 +1,3 @@
-// Package care is the relay's work for a care team: what may be published, what a
-// change would do, and how far it has got. It knows nothing of HTTP, so routes and
-// background jobs call it alike.
-//
-// A method that takes a wire.Patient trusts its caller to have authorised the reader.
-// Start with Publish, Preview, Progress and Worklist.
 package care
 
 import (

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// The pace of the background work, which docs/worklist.md gives as rates.
+// The pace of the background work, which doc.go gives as rates.
 const (
 	step          = 250 * time.Millisecond
 	glancesInStep = 100

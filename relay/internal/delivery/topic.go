@@ -1,8 +1,3 @@
-// Package delivery works out how far an instruction has got, and what each
-// listener would hear if it changed. It is pure. Receipts say what each device
-// holds, and the relay's own record what each listener may hold.
-//
-// Fill a Topic, then call Topic.Delivery or Topic.Listeners.
 package delivery
 
 import (

@@ -1,8 +1,3 @@
-// Package ledger is the relay's own record of what a patient's listeners may hold
-// on one topic. It is pure. A telling leaves the record only on evidence that a
-// later one was made in the knowledge of it, never because a device has forgotten it.
-//
-// Start with Record.Take, for a device's report, and Record.AddCall.
 package ledger
 
 import (

@@ -1,11 +1,3 @@
-// Package plantable turns a CSV, XLSX or FHIR file into the rows of a plan table, and
-// rows into CSV. It is pure: no file, network or clock.
-//
-// It reads a file's shape only. Cells come out as they were typed, and package draft
-// gives them their meaning. Nothing in a file is lost in silence: it is in a row, a
-// fault or the list of what was left out.
-//
-// Start with Read and Write.
 package plantable
 
 import (

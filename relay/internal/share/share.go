@@ -1,10 +1,3 @@
-// Package share gives each member a share of a node's work, so that none can starve the rest.
-//
-// Work is counted in bytes, mostly those read from the store, and never in time: a slow
-// store or a busy node uses up nobody's share. It is paid for afterwards, so a member
-// who has overspent waits before their next turn, and nothing is cut short.
-//
-// Start with Pool.Begin. The store calls Count.
 package share
 
 import (

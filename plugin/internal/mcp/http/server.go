@@ -5,6 +5,11 @@
 // The ledger belongs to the listener and not to a session, so a host may open a
 // new session for every call. No client can hold up another for long: a reply has
 // a deadline, and notifications wait in an outbox.
+//
+// Hanging up cancels a request, and what it would have carried stays owed. A legacy session's
+// notifications wait for its GET, and each new GET is told again of what is owed: there is no
+// Last-Event-ID. The limits are a body of 1 MiB, 64 streams, and 128 legacy sessions, beyond which
+// the one idle longest ends.
 package http
 
 import (

@@ -3,6 +3,10 @@
 //
 // It never outlives or hangs its host: input is always being read, whatever the
 // state of the output, and every way out is bounded in time.
+//
+// A correction written to a host that has closed either pipe stays owed. On Linux so does one that
+// the host leaves unread in the pipe. That cannot be seen on other systems, or where stdout is a
+// socket, as under Node.
 package stdio
 
 import (
