@@ -93,6 +93,23 @@ func TestBrokenHistoriesAreCaught(t *testing.T) {
 		{StopFirstVerbatim, "old words altered", func(s *story) { s.write("B."); s.poll(change("a.", "B.")) }},
 		{StopFirstVerbatim, "a gloss that is not certain", func(s *story) { s.ask(1).Speech += " In plain terms, run." }},
 		{NeverBackwards, "a step backwards", func(s *story) { s.ask(s.write("B."), change("A.", "B.")); unconfirmed(s.ask(1, change("B.", "A."))) }},
+		{NeverBackwards, "a step backwards after a full disk, with no crash", func(s *story) {
+			s.write("B.")
+			s.fullDisk(func() { s.ask(s.write("A.")) })
+			unconfirmed(s.poll(change("A.", "B.")))
+		}},
+		{NeverBackwards, "a step backwards after a crash, with room to save", func(s *story) {
+			s.write("B.")
+			s.fullDisk(func() { s.ask(s.write("A.")) })
+			s.poll()
+			s.crash()
+			unconfirmed(s.poll(change("A.", "B.")))
+		}},
+		{HonestFreshness, "confirming what was saved before the disk filled", func(s *story) {
+			s.write("B.")
+			s.fullDisk(func() { s.ask(s.write("A.")); s.crash() })
+			s.poll(change("A.", "B."))
+		}},
 		{NeverBackwards, "following a restore", func(s *story) { s.toldLost(); s.ask(1, change("B.", "A.")) }},
 		{NeverBackwards, "following a re-confirmation of the old words", func(s *story) { s.toldLost(); s.ask(s.write("A."), change("B.", "A.")) }},
 		{NeverBackwards, "following the replay of a change that was undone", func(s *story) {
@@ -159,6 +176,11 @@ func TestWhatTheGuaranteesAllowPasses(t *testing.T) {
 			s.write("B.")
 			s.fullDisk(func() { s.poll(withheld); s.poll(withheld) })
 			s.poll(change("A.", "B."))
+		},
+		"starting again from what was saved before the disk filled": func(s *story) {
+			s.write("B.")
+			s.fullDisk(func() { s.ask(s.write("A.")); s.crash() })
+			unconfirmed(s.poll(change("A.", "B.")))
 		},
 		"quoting a reply that a crash cut off": func(s *story) {
 			s.write("B.")

@@ -12,6 +12,7 @@
 // # What is excused
 //
 //   - A repeated retraction, if the plugin was killed before its next answer or its disk was full.
+//   - Starting again, unconfirmed, from the revision that was saved, if the plugin was killed with a full disk.
 //   - A quotation of words that never reached the host, if the plugin was killed during that
 //     call; or of a telling that a crash lost from the disk, and the relay gave back.
 //   - A lost write, report or call, if it was answered after replication was cut or the backup

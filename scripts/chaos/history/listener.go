@@ -28,6 +28,7 @@ type knowledge struct {
 	ever      map[Words]bool // every wording given, exactly
 	retracted map[Words]bool // folded; taken back and not given since
 	at        []position     // the revisions that the last words given can have come from
+	savedAt   []position     // what at was before the disk filled, until there is room again
 
 	// elsewhere holds the tellings of other hosts, and the calls, that the device may have been sent.
 	elsewhere []*telling
@@ -94,6 +95,7 @@ func (c *checker) checkHost(index int) {
 		case e.Kind == Crash:
 			for _, k := range l.known {
 				k.may, k.unsaved = append(k.may, k.unsaved...), nil
+				k.at, k.savedAt = slices.Concat(k.savedAt, k.at), nil
 				for _, s := range k.may { // one that never reached the disk may have reached the relay, and come back
 					if s.event == -1 && s.of != nil && !slices.Contains(k.elsewhere, s.of) {
 						k.admit(s.of)
@@ -135,7 +137,7 @@ func (l *listener) telling(k *knowledge) *telling { return l.told[spoken{l.Host,
 func (l *listener) saved() {
 	if !l.event.Unanswered && !l.diskFull {
 		for _, k := range l.known {
-			k.unsaved = nil
+			k.unsaved, k.savedAt = nil, nil
 		}
 	}
 }

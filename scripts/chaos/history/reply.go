@@ -218,6 +218,9 @@ func (l *listener) give(k *knowledge, w Words, version int, doubted bool) {
 	case len(sources) == 0:
 		l.broke(StopFirstVerbatim, k.topic, "the listener is given %v, which no author had stored in that form", w)
 	case len(onward) > 0:
+		if l.diskFull && k.savedAt == nil {
+			k.savedAt = k.at
+		}
 		k.at = onward
 	case !k.at[0].same(w):
 		l.broke(NeverBackwards, k.topic, "the device goes from %v (version %d) to %v (version %d), which does not follow it",
