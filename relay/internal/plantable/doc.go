@@ -13,7 +13,7 @@
 //   - A title above the header, an extra column, a hidden sheet and comments are left out, and listed.
 //   - A date cell is that time on the patient's clock, and midnight is the bare day. A cell merged
 //     down the sheet counts in each row, and a formula gives its saved result.
-//   - A heading such as "untill", a comma or quote that may have cut the text, a hidden row,
+//   - A misspelt heading, a comma or quote that may have cut the text, a hidden row,
 //     struck-through text, a raised figure, an error, and two sheets with plans are faults.
 //   - A workbook may unpack to 16 MiB and 256 columns.
 //   - In an export, text that starts like a formula has an apostrophe before it, which reading takes off.
