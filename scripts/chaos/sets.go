@@ -67,6 +67,9 @@ func (a *author) together() {
 	}
 	if first, second := edits[0].topic, edits[1].topic; first != internalTopic && second != internalTopic && a.random.IntN(3) == 0 {
 		edits[0] = edit{topic: first, words: history.Words{Withdrawn: true}, replacedBy: second}
+		if a.heads[first].words.Withdrawn { // the relay takes another replacement only with another note
+			edits[0].words.Text = a.newWords(first).Text
+		}
 	}
 	a.publishAll(edits...)
 }

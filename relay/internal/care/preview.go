@@ -111,6 +111,9 @@ func (p previewer) fit(claims record.Claims) (wire.Preview, error) {
 		out.TellBeside = tell
 	}
 	out.Claims, out.DropStages = claims, len(head.Dropped(claims, p.now)) > 0
+	if head.HidesReplacement(claims) {
+		return out, store.ErrReplacementUnsaid
+	}
 	return out, tooOldAmong(p.devices, record.Signed{Claims: claims})
 }
 

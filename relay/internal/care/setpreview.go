@@ -62,6 +62,10 @@ func (p previewer) addChange(out *wire.SetPreview, c draft.Change) {
 			out.Faults = append(out.Faults, wire.RowFault{Line: c.Lines[len(c.Lines)-1], Column: "from", Code: "device_too_old", Detail: old.Stages()})
 			return
 		}
+		if errors.Is(err, store.ErrReplacementUnsaid) {
+			out.Faults = append(out.Faults, wire.RowFault{Line: c.Lines[0], Column: "replaced by", Detail: "replaced by " + store.ErrReplacementUnsaid.Reason})
+			return
+		}
 		preview.Findings = append(c.Findings, preview.Findings...)
 		// A title that an old device keeps out would otherwise be written at every run.
 		if !draft.Same(preview.Claims, c.Base.Current.Claims, p.now) {

@@ -302,6 +302,25 @@ func TestAReplacementThatIsWithdrawnMeanwhileIsNotNamed(t *testing.T) {
 	})
 }
 
+func TestAReplacementThatNobodyWouldHearOfIsRefused(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		for _, topic := range []string{"warfarin", "apixaban", "edoxaban"} {
+			w.Publish(topic, "One tablet.")
+		}
+		must(t, try(w, w.Author, withdrawal(w, "warfarin", "")))
+		note := ""
+		for _, instead := range []string{"apixaban", "edoxaban"} {
+			swap := withdrawal(w, "warfarin", instead)
+			swap.Text = note
+			wantErr(t, try(w, w.Author, swap), store.ErrReplacementUnsaid)
+			note = "Take " + instead + " now."
+			swap.Text = note
+			must(t, try(w, w.Author, swap))
+		}
+		verifies(w, 6)
+	})
+}
+
 func BenchmarkAppend(b *testing.B) {
 	for _, count := range []int{1, 12, wire.MaxSetRevisions} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
