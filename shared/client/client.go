@@ -91,6 +91,9 @@ func (c *Client) unreachable(err error) error {
 		err = u.Err
 	}
 	next := "check the network and that the relay is running"
+	if _, via, _ := c.route(); via != nil {
+		next = "check the proxy at " + via.Host + ", and that the relay is running"
+	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		next = "check this machine's clock, the relay's name, and that this machine trusts its certificate's authority"
 	}

@@ -26,17 +26,7 @@ type Stream struct {
 // Cancelling ctx abandons the dial; it does not close a stream already returned.
 // If c.HTTP has an *http.Transport, its dialer, proxy and TLS settings are used.
 func (c *Client) Stream(ctx context.Context, since wire.Cursor) (*Stream, error) {
-	t := &http.Transport{Proxy: http.ProxyFromEnvironment}
-	if c.HTTP != nil {
-		if given, ok := c.HTTP.Transport.(*http.Transport); ok {
-			t = given
-		}
-	}
-	var via *url.URL
-	relay, err := url.Parse(c.URL)
-	if err == nil && t.Proxy != nil {
-		via, err = t.Proxy(&http.Request{URL: relay})
-	}
+	t, via, err := c.route()
 	if err != nil {
 		return nil, c.unreachable(err)
 	}

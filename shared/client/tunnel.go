@@ -25,6 +25,21 @@ func (d dialFunc) Dial(network, addr string) (net.Conn, error) {
 	return d(context.Background(), network, addr)
 }
 
+// route returns the transport that requests take, and their proxy if they have one.
+func (c *Client) route() (t *http.Transport, via *url.URL, err error) {
+	t = &http.Transport{Proxy: http.ProxyFromEnvironment}
+	if c.HTTP != nil {
+		if given, ok := c.HTTP.Transport.(*http.Transport); ok {
+			t = given
+		}
+	}
+	relay, err := url.Parse(c.URL)
+	if err == nil && t.Proxy != nil {
+		via, err = t.Proxy(&http.Request{URL: relay})
+	}
+	return t, via, err
+}
+
 // tunnel connects to addr through a proxy, of any kind that net/http takes. The websocket library
 // knows fewer kinds, drops a login that has no password, and panics at a refusal with no reason.
 func tunnel(ctx context.Context, dial dialFunc, via *url.URL, trust *tls.Config, addr string) (net.Conn, error) {

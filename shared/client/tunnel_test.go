@@ -128,4 +128,7 @@ func TestAProxysBareRefusalIsAnError(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "proxy: it answered HTTP 403") || strings.Contains(err.Error(), "secret") {
 		t.Errorf("got %v", err)
 	}
+	if _, err = c.Me(t.Context()); err == nil || !strings.Contains(err.Error(), "check the proxy at 127.0.0.1:") || strings.Contains(err.Error(), "secret") {
+		t.Errorf("a request got %v", err)
+	}
 }
