@@ -74,6 +74,7 @@ func TestARelayThatIsRunningSitsOutARestore(t *testing.T) {
 	rigtest.Check(t, server.Do("FLUSHALL").Err())
 	rigtest.Until(t, "the relay to notice", func() bool { return strings.Contains(s.relay.Log.String(), "restore a backup") })
 	wantInOrder(t, s.host.Ask(weight).Text, "[UNCONFIRMED", noWeight)
+	hostingRefused(t, s.relay.RelayConfig, "has no members", "backup", file) // as the nightly job would
 	rigtest.Must(s.relay.Run("restore", file))(t)
 	rigtest.Until(t, "the relay to serve again", func() bool {
 		status, _ := hostingGet(s.relay.URL + "/readyz")

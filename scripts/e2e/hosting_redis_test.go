@@ -95,4 +95,24 @@ func TestARedisThatIsEmptiedIsNotReady(t *testing.T) {
 	rigtest.Check(t, server.Do("FLUSHALL").Err())
 	s.monitors(http.StatusServiceUnavailable, "unsay_store_up 0")
 	wantUnconfirmed(t, s.host.Ask(weight))
+
+	// A restart begins afresh, and must not look like all being well.
+	rigtest.Check(t, s.relay.Restart())
+	wantEqual(t, "starts that warned of an empty store", strings.Count(s.relay.Log.String(), "the store has no members"), 1)
+	s.monitors(http.StatusOK, "unsay_worklist_incomplete 1")
+	wantInOrder(t, errorOf(s.Clinic.Admin.Me(t.Context())).Error(), "lost or restored")
+}
+
+func TestAWorklistThatARestoreLeftInDoubtSaysSoToScripts(t *testing.T) {
+	s, _ := onRedis(t)
+	ctl := s.ctlAuthor()
+	file := filepath.Join(t.TempDir(), "backup")
+	s.host.Kill()
+	rigtest.Must(s.relay.Run("backup", file))(t)
+	rigtest.Must(s.relay.Run("restore", "--replace", file))(t)
+	rigtest.Until(t, "the list to be read", func() bool {
+		out, _ := ctl.Run("worklist", "--json")
+		return out.Code == 0 && strings.Contains(out.Stderr, "may lack patients")
+	})
+	s.monitors(http.StatusOK, "unsay_worklist_incomplete 1")
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/unsay/unsay/internal/durable"
+	"github.com/unsay/unsay/relay/internal/store"
 	"github.com/unsay/unsay/relay/internal/store/backend"
 	"github.com/unsay/unsay/relay/internal/store/backup"
 	"github.com/unsay/unsay/relay/internal/store/embedded"
@@ -19,21 +20,25 @@ type backupCmd struct {
 }
 
 func (c *backupCmd) Run(a *app) (err error) {
-	var store backend.Backend
+	var b backend.Backend
 	if c.Redis != "" {
-		store, err = c.connect(a.ctx, 0, nil)
+		b, err = c.connect(a.ctx, 0, nil)
 	} else {
-		store, err = embedded.OpenSnapshot(c.Data)
+		b, err = embedded.OpenSnapshot(c.Data)
 	}
 	if err != nil {
 		return err
 	}
-	defer store.Close()
-	write := func(w io.Writer) error { return backup.Write(a.ctx, store, w) }
+	defer b.Close()
+	write := func(w io.Writer) error { return backup.Write(a.ctx, b, w) }
 	if c.File == "-" {
 		return write(a.out)
 	}
-	if err := checkOverwrite(c.File); err != nil {
+	inUse, err := store.InUse(a.ctx, b)
+	if err != nil {
+		return err
+	}
+	if err := checkOverwrite(c.File, inUse); err != nil {
 		return err
 	}
 	if err := durable.Replace(c.File, write); err != nil {
@@ -43,8 +48,9 @@ func (c *backupCmd) Run(a *app) (err error) {
 	return nil
 }
 
-// checkOverwrite keeps a slip of the shell from replacing the key file or the journal.
-func checkOverwrite(path string) error {
+// checkOverwrite keeps a slip of the shell from replacing the key file or the journal, and
+// a store that was emptied from replacing the backup that could bring it back.
+func checkOverwrite(path string, inUse bool) error {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -57,6 +63,9 @@ func checkOverwrite(path string) error {
 			return err
 		}
 		defer file.Close()
+		if !inUse && backup.Holds(io.NewSectionReader(file, 0, info.Size()), store.MembersKey) {
+			return fmt.Errorf("the store has no members, and %s has, so it was kept: restore it if the store has lost its data, or choose another name", path)
+		}
 		if info.Size() == 0 || backup.Recognise(file) {
 			return nil
 		}

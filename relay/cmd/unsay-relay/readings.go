@@ -44,7 +44,8 @@ func addWorklistReadings(m *metrics.Metrics, service *care.Service) {
 			ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 			defer cancel()
 			due, err := service.Due(ctx)
-			due.Incomplete = due.Incomplete || err != nil
+			inUse, _ := service.Store.HasMembers(ctx) // one that was emptied has no rows either
+			due.Incomplete = due.Incomplete || due.Unconfirmed || !inUse || err != nil
 			return read(due)
 		})
 	}
@@ -57,5 +58,5 @@ func addWorklistReadings(m *metrics.Metrics, service *care.Service) {
 		}
 		return seconds
 	})
-	gauge("unsay_worklist_incomplete", "1 if rows may be missing, or the store cannot be read.", func(due care.Due) int { return oneIf(due.Incomplete) })
+	gauge("unsay_worklist_incomplete", "1 if rows may be missing, as after a restore, or the store is empty or cannot be read.", func(due care.Due) int { return oneIf(due.Incomplete) })
 }

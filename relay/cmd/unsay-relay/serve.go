@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
 	"sync"
 	"time"
 
@@ -91,6 +92,7 @@ func (c *serveCmd) Run(a *app) error {
 			return err
 		}
 	}
+	_, noKey := os.Stat(c.keyPath())
 	watched, keys, err := c.open(a.ctx, c.MinReplicas, a.log)
 	if err != nil {
 		return err
@@ -109,7 +111,10 @@ func (c *serveCmd) Run(a *app) error {
 	}
 
 	st := store.New(data, keys)
-	_ = st.Ping(a.ctx) // so that it knows if the store is emptied later
+	// This also lets it know if the store is emptied later.
+	if inUse, err := st.HasMembers(a.ctx); err == nil && !inUse && noKey == nil {
+		a.log.Warn("the store has no members; if it had, it has lost its data, so restore a backup")
+	}
 	streams := hub.New(st, a.log)
 	service := &care.Service{Store: st, OverdueAfter: c.OverdueAfter}
 	alerts := alert.New(alert.Config{

@@ -22,6 +22,8 @@ var reasonMeaning = map[wire.Reason]string{
 	wire.ReasonNoDevice:    "not told, and has no device",
 }
 
+const afterRestore = "The relay was restored from a backup, and not every device has reported since, so this list may lack patients."
+
 type worklistCmd struct{}
 
 func (worklistCmd) Run(a *app) error {
@@ -40,7 +42,7 @@ func (worklistCmd) Run(a *app) error {
 			out.line("Nobody needs a call.")
 		}
 		if list.Unconfirmed {
-			out.line("The relay was restored from a backup, and not every device has reported since, so this list may lack patients.")
+			out.line(afterRestore)
 		}
 		for _, target := range alerting.Targets {
 			if target.Failing {
@@ -56,6 +58,9 @@ func (worklistCmd) Run(a *app) error {
 			}
 		}
 	})
+	if list.Unconfirmed && a.json {
+		a.log.line(afterRestore)
+	}
 	if err == nil && list.Incomplete { // so that no script takes a short list for the whole
 		return hinted(fmt.Errorf("the relay is still going through its patients, so there may be more than these %d", len(list.Items)), "Run this again in a minute.")
 	}

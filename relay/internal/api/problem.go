@@ -67,7 +67,7 @@ type kind struct {
 var kinds = []kind{
 	{codeMalformed, 400, "The request could not be read.", "Check it against /openapi.json.", "", nil},
 	{codeBadHandshake, 400, "This is not a websocket handshake for the subprotocol unsay.v1.", "Send one, and check that any proxy passes websockets on.", "", hub.ErrHandshake},
-	{wire.CodeUnauthorized, 401, "The token is missing, or this relay does not know it.", "Send it as Authorization: Bearer TOKEN, or join with a new invite.", "", store.ErrUnknownToken},
+	{wire.CodeUnauthorized, 401, "The token is missing, or this relay does not know it.", "Send it as Authorization: Bearer TOKEN, or join with a new invite. If it worked before, first ask the operator whether the store was lost or restored.", "", store.ErrUnknownToken},
 	{wire.CodeRevoked, 403, "This membership has been revoked.", "Ask the care team's admin for a new invite.", "", store.ErrRevoked},
 	{codeForbidden, 403, "Your role cannot do this.", "Ask an admin to do it, or for the invite that you need.", "", nil},
 	{codeBadSignature, 403, "The revision is not signed with the key that you joined with.", "Sign it with that key, and your member id as kid.", "", record.ErrSignature},

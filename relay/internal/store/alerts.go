@@ -5,6 +5,8 @@ import (
 	"context"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/unsay/unsay/relay/internal/store/backend"
 )
 
 const (
@@ -47,9 +49,14 @@ func (s *Store) ChangeAlerts(ctx context.Context, update func(old []byte) []byte
 
 // HasMembers reports whether anyone has ever joined. If not, the store is new or was flushed.
 func (s *Store) HasMembers(ctx context.Context) (bool, error) {
-	n, err := query(ctx, s, func(pipe redis.Pipeliner) reply[int64] { return pipe.Exists(ctx, membersKey) })
+	n, err := query(ctx, s, func(pipe redis.Pipeliner) reply[int64] { return pipe.Exists(ctx, MembersKey) })
 	if n > 0 {
 		s.hadMembers.Store(true)
 	}
 	return n > 0, err
+}
+
+// InUse is HasMembers for a caller with no keys.
+func InUse(ctx context.Context, b backend.Backend) (bool, error) {
+	return (&Store{backend: b}).HasMembers(ctx)
 }

@@ -79,7 +79,7 @@ func (s *Store) Damage(ctx context.Context, patient string, devices []Member, he
 			byTopic[i] = pipe.HGetAll(ctx, key)
 		}
 		for i, device := range live {
-			members[i] = pipe.HMGet(ctx, membersKey, device.ID)
+			members[i] = pipe.HMGet(ctx, MembersKey, device.ID)
 		}
 		calls = pipe.HMGet(ctx, p.handled(), append(hashFields(origins), "")...) // never with no field
 	})
@@ -105,7 +105,7 @@ func (s *Store) Damage(ctx context.Context, patient string, devices []Member, he
 		}
 	}
 	for i, device := range live {
-		if damaged(membersKey, device.ID, texts(members[i].Val())[0]) {
+		if damaged(MembersKey, device.ID, texts(members[i].Val())[0]) {
 			found.LockedOut = append(found.LockedOut, device)
 		}
 	}

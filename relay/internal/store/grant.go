@@ -134,7 +134,7 @@ func (s *Store) Revoke(ctx context.Context, actor string, m Member) (out Member,
 	err = retry(func() error {
 		var unchanged change // as it is not if they gain an author
 		unchanged.require(revokedKey, m.ID, "", errDone)
-		admin, err := s.amend(ctx, &unchanged, membersKey, m)
+		admin, err := s.amend(ctx, &unchanged, MembersKey, m)
 		if err != nil {
 			return err
 		}
@@ -202,7 +202,7 @@ func (s *Store) putRevoked(c *change, m Member) {
 }
 
 func (s *Store) putMember(c *change, m Member) {
-	c.do("HSET", membersKey, m.ID, s.sealJSON(membersKey, m.ID, m))
+	c.do("HSET", MembersKey, m.ID, s.sealJSON(MembersKey, m.ID, m))
 }
 
 // shutOut replaces a member's grant with ending, and tells every node.

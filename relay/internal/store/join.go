@@ -75,7 +75,7 @@ func (s *Store) claim(ctx context.Context, e Enrolment) error {
 		return err
 	}
 	c.require(invitesKey, e.Invite, "", errMoved)
-	c.require(membersKey, m.ID, "", ErrTokenInUse)
+	c.require(MembersKey, m.ID, "", ErrTokenInUse)
 	c.require(revokedKey, e.Inviter, "", ErrInviteVoid)
 	if m.Owner != "" {
 		err = s.bind(ctx, &c, &m, m.Owner)
@@ -169,7 +169,7 @@ func (s *Store) TakeOver(ctx context.Context, device Member) error {
 	return retry(func() error {
 		var c change
 		c.require(revokedKey, device.ID, "", errDone)
-		m, err := s.amend(ctx, &c, membersKey, device)
+		m, err := s.amend(ctx, &c, MembersKey, device)
 		if err != nil {
 			return err
 		}

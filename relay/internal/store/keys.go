@@ -54,7 +54,6 @@ import (
 const (
 	directory space = "directory"
 
-	membersKey  = "unsay:{directory}:members"
 	rosterKey   = "unsay:{directory}:roster"
 	revokedKey  = "unsay:{directory}:revoked"
 	invitesKey  = "unsay:{directory}:invites"
@@ -66,6 +65,9 @@ const (
 	// whole set for each range that is read. append.lua holds it too.
 	bucketSize = 128
 )
+
+// MembersKey exists from when the first admin joins.
+const MembersKey = "unsay:{directory}:members"
 
 // slot is what a sealed value is bound to.
 func slot(key, field string) string { return seal.Slot(key, field) }

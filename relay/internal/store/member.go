@@ -76,7 +76,7 @@ func (s *Store) Authenticate(ctx context.Context, token string) (Member, error) 
 
 // Member returns a member, revoked or not, or ErrNotFound.
 func (s *Store) Member(ctx context.Context, id string) (Member, error) {
-	reply, err := s.backend.Read(ctx, memberScript, []string{membersKey}, id)
+	reply, err := s.backend.Read(ctx, memberScript, []string{MembersKey}, id)
 	if err != nil {
 		return Member{}, fmt.Errorf("read a member: %w", err)
 	}
@@ -85,20 +85,20 @@ func (s *Store) Member(ctx context.Context, id string) (Member, error) {
 		return Member{}, ErrNotFound
 	}
 	var m Member
-	err = s.openJSON(membersKey, id, sealed, &m)
+	err = s.openJSON(MembersKey, id, sealed, &m)
 	return m, err
 }
 
 // members passes over ids that it does not know.
 func (s *Store) members(ctx context.Context, ids ...string) ([]Member, error) {
-	sealed, err := s.get(ctx, membersKey, ids...)
+	sealed, err := s.get(ctx, MembersKey, ids...)
 	var members []Member
 	for i := range sealed {
 		if sealed[i] == "" {
 			continue
 		}
 		var m Member
-		if s.openJSON(membersKey, ids[i], sealed[i], &m) != nil {
+		if s.openJSON(MembersKey, ids[i], sealed[i], &m) != nil {
 			if m, err = s.MemberToList(ctx, ids[i]); err != nil {
 				return nil, err
 			}

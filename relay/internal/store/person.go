@@ -14,11 +14,11 @@ var ErrNotTheirs = errors.New("the author is not this admin's to take")
 
 // everyone returns every member whose record opens, oldest first.
 func (s *Store) everyone(ctx context.Context) ([]Member, error) {
-	stored, err := s.getAll(ctx, membersKey)
+	stored, err := s.getAll(ctx, MembersKey)
 	var all []Member
 	for id, sealed := range stored {
 		var m Member
-		if s.openJSON(membersKey, id, sealed, &m) == nil {
+		if s.openJSON(MembersKey, id, sealed, &m) == nil {
 			all = append(all, m)
 		}
 	}
@@ -34,7 +34,7 @@ func ownedBy(all []Member, admin string) []Member {
 // anew, which sends a revocation or a renaming that is under way round again.
 func (s *Store) bind(ctx context.Context, c *change, author *Member, adminID string) error {
 	c.require(revokedKey, adminID, "", ErrRevoked)
-	admin, err := s.amend(ctx, c, membersKey, Member{ID: adminID})
+	admin, err := s.amend(ctx, c, MembersKey, Member{ID: adminID})
 	if err != nil {
 		return err
 	} else if admin.Role != wire.Admin {
@@ -60,7 +60,7 @@ func (s *Store) Own(ctx context.Context, admin string, author Member) (m Member,
 	}
 	err = retry(func() error {
 		var c change
-		if m, err = s.amend(ctx, &c, membersKey, author); err != nil || m.Owner != "" {
+		if m, err = s.amend(ctx, &c, MembersKey, author); err != nil || m.Owner != "" {
 			return err
 		}
 		if err := s.bind(ctx, &c, &m, admin); err != nil {
@@ -77,7 +77,7 @@ func (s *Store) Own(ctx context.Context, admin string, author Member) (m Member,
 func (s *Store) Rename(ctx context.Context, actor string, m Member, name string) error {
 	return retry(func() error {
 		var c change
-		head, err := s.amend(ctx, &c, membersKey, Member{ID: cmp.Or(m.Owner, m.ID)})
+		head, err := s.amend(ctx, &c, MembersKey, Member{ID: cmp.Or(m.Owner, m.ID)})
 		if err != nil {
 			return err
 		} else if head.Role == "" {
@@ -89,7 +89,7 @@ func (s *Store) Rename(ctx context.Context, actor string, m Member, name string)
 		}
 		person := []Member{head}
 		for _, author := range ownedBy(all, head.ID) {
-			if author, err = s.amend(ctx, &c, membersKey, author); err != nil {
+			if author, err = s.amend(ctx, &c, MembersKey, author); err != nil {
 				return err
 			}
 			person = append(person, author)

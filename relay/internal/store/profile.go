@@ -29,7 +29,7 @@ func (s *Store) PutProfile(ctx context.Context, device Member, profile wire.Prof
 			}
 			m.Features, m.Home = profile.Features, cmp.Or(m.Home, profile.Home)
 			c.do("HSET", key, m.ID, s.sealJSON(key, m.ID, m))
-			if key != membersKey {
+			if key != MembersKey {
 				s.lookAgain(&c, p)
 			}
 			return s.commit(ctx, &c)
@@ -42,8 +42,8 @@ func (s *Store) PutProfile(ctx context.Context, device Member, profile wire.Prof
 	if err != nil {
 		return err
 	}
-	return put(membersKey, func(c *change) {
-		c.forbid(membersKey, device.ID, "", ErrNotFound)
+	return put(MembersKey, func(c *change) {
+		c.forbid(MembersKey, device.ID, "", ErrNotFound)
 		c.require(revokedKey, device.ID, "", ErrRevoked)
 	})
 }
@@ -60,7 +60,7 @@ func (s *Store) amend(ctx context.Context, c *change, key string, m Member) (Mem
 	if s.openJSON(key, m.ID, sealed[0], &stored) == nil {
 		return stored, nil
 	}
-	if key != membersKey {
+	if key != MembersKey {
 		m.TokenHash = ""
 	}
 	return m, nil

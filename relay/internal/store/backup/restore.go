@@ -53,6 +53,15 @@ func Check(file io.ReadSeeker, keys *seal.Keyring) (*Backup, error) {
 	return b, nil
 }
 
+// Holds reports whether file has a key, however much of the rest can be read.
+func Holds(file io.Reader, key string) (held bool) {
+	_, _ = read(file, func(e entry) error {
+		held = held || e.Key == key
+		return nil
+	})
+	return held
+}
+
 // Options adjust a restore.
 type Options struct {
 	// Replace allows a store that is not empty.
