@@ -24,7 +24,8 @@
 //     write acknowledged before the call.
 //   - One quotation of each telling by a housemate, a copy or an earlier state of the home, or a
 //     call. The excuse ends with the device's first confirmed tool call after the relay has stored
-//     that the telling is settled. So two rooms may say one correction together.
+//     that the telling is settled. So two rooms may say one correction together. No room settles
+//     another's reply before it can know that the reply has ended.
 //   - Silence about such a telling, until the first confirmed tool call after the relay stored it;
 //     for good if a failover or restore began in between, or its revision was lost; and while the
 //     device may itself hold a lost revision.

@@ -185,6 +185,14 @@ func TestBrokenHouseholdsAreCaught(t *testing.T) {
 			s.play(s.poll(change("A.", "B.")))
 			s.on(bedroom).poll(change("A.", "B."))
 		}},
+		{OnlyWhatWasTold, "a room takes back its interrupted reply, which it knew that the kitchen had corrected", func(s *story) {
+			s.on(bedroom).ask(1)
+			s.report("interrupted")
+			s.upload()
+			s.write("B.")
+			s.on(kitchen).play(s.poll(change("A.", "B.")))
+			s.on(bedroom).poll(change("A.", "B."))
+		}},
 		{Once, "the bedroom gives the kitchen's correction twice", func(s *story) {
 			s.Hosts[bedroom].Reports = false
 			s.write("B.")
@@ -232,6 +240,26 @@ func TestWhatAHouseholdIsAllowedPasses(t *testing.T) {
 			s.poll()
 			s.on(kitchen).play(s.poll(change("A.", "B.")))
 			s.delivered()
+		},
+		"a room whose reply had no reported end takes it back again": func(s *story) {
+			s.on(bedroom).ask(1)
+			s.upload()
+			s.write("B.")
+			s.on(kitchen).play(s.poll(change("A.", "B.")))
+			s.on(bedroom).poll(change("A.", "B."))
+		},
+		"words that were doubted, and then published again, are taken back later": func(s *story) {
+			s.Hosts[kitchen].Reports = false
+			s.lose(func() { s.play(s.ask(s.write("B."), change("A.", "B."))) })
+			s.write("C.")
+			unconfirmed(s.poll(warning))
+			s.write("B.", 2)
+			n := s.checkpoint()
+			s.poll().Checkpoint = n
+			s.Checkpoints[n-1].Done = s.tick()
+			s.write("D.")
+			s.poll(change("B.", "D."))
+			s.checkpoint()
 		},
 		"the carer is behind": func(s *story) {
 			s.on(carer).play(s.ask(1))

@@ -171,12 +171,10 @@ func (c *checker) fate(h *Host, reply int) (finished, closed, dropped Time) {
 	if !h.Reports {
 		finished, playback = e.Returned, "finished"
 	}
-	rest := h.Events[reply+1:]
-	i := slices.IndexFunc(rest, func(e Event) bool { return e.Kind != Notified })
-	if i < 0 {
+	next := h.after(reply)
+	if next == nil {
 		return finished, closed, dropped
 	}
-	next := &rest[i]
 	if next.Kind == Report {
 		if playback = next.Playback; playback == "finished" {
 			finished = next.Invoked
@@ -191,6 +189,15 @@ func (c *checker) fate(h *Host, reply int) (finished, closed, dropped Time) {
 		dropped = forever - 1 // the relay may never hear of it
 	}
 	return finished, closed, dropped
+}
+
+// after returns what h did next after an event, or nil.
+func (h *Host) after(event int) *Event {
+	rest := h.Events[event+1:]
+	if i := slices.IndexFunc(rest, func(e Event) bool { return e.Kind != Notified }); i >= 0 {
+		return &rest[i]
+	}
+	return nil
 }
 
 func (c *checker) diskFull(h *Host, e *Event) bool {
@@ -237,7 +244,7 @@ func (c *checker) settlement(line *lineage, t *telling, later []*telling) Time {
 		// revision, and never learns the words of one that it did not hold.
 		lost := func(w Words) bool { return line.doubtful(w, next.returned) }
 		learnt := !slices.ContainsFunc(next.words, lost) && !slices.ContainsFunc(t.words, lost)
-		if next.host == t.host || learnt && t.stored.lasting() < c.lastSync(next) {
+		if next.host == t.host || learnt && c.knownOver(t, next) < c.lastSync(next) {
 			// If a first report of it is lost, nothing says that a later one repeats it.
 			if at := c.uploaded(next.host, next.closed).lasting(); at != forever || next.host != t.host {
 				gone = min(gone, at)
@@ -247,6 +254,18 @@ func (c *checker) settlement(line *lineage, t *telling, later []*telling) Time {
 		}
 	}
 	return gone
+}
+
+// knownOver returns when the relay held t for good, and that it was no longer playing. Until
+// then it can end after next, so another room's correction does not settle it.
+func (c *checker) knownOver(t, next *telling) Time {
+	if t.host == nil || !t.host.Reports || t.host.Home == next.host.Home {
+		return t.stored.lasting()
+	}
+	if after := t.host.after(t.event); after != nil && after.Kind == Report && !after.Unanswered {
+		return max(t.stored.lasting(), c.uploaded(t.host, after.Returned).lasting())
+	}
+	return forever
 }
 
 // lastSync returns a time from which t's device knew, when it made t, all that the relay held.
@@ -259,11 +278,11 @@ func (c *checker) lastSync(t *telling) Time {
 	return 0
 }
 
-// sweep returns the end of the first checkpoint at which t's words were not the
+// sweep returns the end of the first checkpoint at which none of t's words were the
 // topic's. Nothing is owed then, so it has been settled.
 func (c *checker) sweep(key topicKey, t *telling) Time {
 	for i, point := range c.Checkpoints {
-		if head := c.heads[i][key]; t.returned < point.At && head != nil && slices.ContainsFunc(t.words, func(w Words) bool { return !w.same(head.Words) }) {
+		if head := c.heads[i][key]; t.returned < point.At && head != nil && !t.gives(head.Words) {
 			return point.Done
 		}
 	}
