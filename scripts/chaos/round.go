@@ -194,8 +194,12 @@ func (w *world) outstanding(asked bool, orphans map[[2]string]bool) (all []strin
 			if len(d.Diverged) > 0 {
 				all = append(all, fmt.Sprintf("%s of %s is diverged", d.Topic, d.Patient))
 			}
-			if d.Status == wire.StatusOwed && orphans[[2]string{d.Patient, d.Topic}] && w.telephone(a.store, d.Patient, d.Topic) == nil {
-				delete(orphans, [2]string{d.Patient, d.Topic})
+			// A call leaves lost words to a home that still lists them, so those of a vanished copy can need a second.
+			key := [2]string{d.Patient, d.Topic}
+			uncalled, orphaned := orphans[key]
+			again := orphaned && asked && slices.ContainsFunc(d.Receipts, func(r wire.DeviceState) bool { return r.Owed })
+			if d.Status == wire.StatusOwed && (uncalled || again) && w.telephone(a.store, d.Patient, d.Topic) == nil {
+				orphans[key] = false
 			}
 			// A call never makes a change delivered.
 			if called := d.Status == wire.StatusOwed && d.Handled != nil; asked && !called && d.Status != wire.StatusDelivered && d.Status != wire.StatusNotTold {

@@ -12,6 +12,8 @@
 //
 //   - The relay cannot know what a device said offline and never reported. A wiped device therefore
 //     also warns that its record was damaged.
+//   - Words of a lost revision, said by a copy of a home that has since gone, stay owed until a call
+//     is recorded after the original has taken back its own.
 //   - The first release's plugin reports less, and is sent nothing. Words that it forgets, or that its
 //     host reports as never started, stay owed until a call or an upgrade. If its home is rolled back
 //     or copied, that can go unnoticed.
