@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"bytes"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -51,8 +54,8 @@ func TestNeverMissedSilentlyWhenWordsTakenBackOnAFullDiskAreReinstated(t *testin
 	rigtest.Until(t, "the words to show as delivered", func() bool { return status() == wire.StatusDelivered })
 }
 
-func TestNeverMissedWhenAFullDiskRepeatsWordsThatAnotherRoomTakesBack(t *testing.T) {
-	h := newHousehold(t)
+// behindTheBedroom returns a kitchen that is offline, and whose words the bedroom has taken back.
+func behindTheBedroom(h household) *scene {
 	h.Publish(tablets, takeTwo)
 	kitchen, bedroom := h.room("Kitchen", wire.ForPatient, playbackReports), h.room("Bedroom", wire.ForPatient, playbackReports)
 	kitchen.hear()
@@ -60,6 +63,25 @@ func TestNeverMissedWhenAFullDiskRepeatsWordsThatAnotherRoomTakesBack(t *testing
 	kitchen.link.Refuse()
 	h.Publish(tablets, takeOne)
 	bedroom.wantChange(bedroom.hear(), tablets, takeTwo, takeOne)
+	return kitchen
+}
+
+// A crash would lose the repeat, and the bedroom's earlier correction would pass for having settled it.
+func TestDeliveredMeansToldSoARoomWithAFullDiskRepeatsNothing(t *testing.T) {
+	kitchen := behindTheBedroom(newHousehold(t))
+	kitchen.withFullDisk(func() {
+		said := kitchen.host.Ask(tablets).Text
+		wantAbsent(t, said, takeTwo)
+		wantInOrder(t, said, "care team")
+	})
+}
+
+func TestNeverMissedWhenAFullDiskRepeatsWordsThatAnotherRoomTakesBack(t *testing.T) {
+	h := newHousehold(t)
+	kitchen := behindTheBedroom(h)
+	// As if the released plugin had joined it, which does not note that it shares.
+	enrolment := filepath.Join(kitchen.home, "device.json")
+	rigtest.Check(t, os.WriteFile(enrolment, bytes.Replace(rigtest.Must(os.ReadFile(enrolment))(t), []byte(`"shares"`), []byte(`"unknown"`), 1), 0o600))
 	kitchen.withFullDisk(func() { wantWords(t, kitchen.host.Ask(tablets), takeTwo) })
 
 	kitchen.link.Heal()

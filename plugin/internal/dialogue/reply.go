@@ -89,7 +89,8 @@ func (d *Dialogue) Compose(v device.View, q Question) *Reply {
 
 	warns := all && v.Heard.Gap()
 	recorded := r.record(carried, warns)
-	r.withheld = r.withheld || (!recorded && asked.Spoken() && !v.Heard.Holds(asked))
+	// Another room may have taken held words back already, and a crash would leave no trace of their being said again.
+	r.withheld = r.withheld || (!recorded && asked.Spoken() && (v.Shares || !v.Heard.Holds(asked)))
 	if !recorded && asked.Spoken() && !r.withheld {
 		v.Heard.Repeated(asked, v.Now)
 	}

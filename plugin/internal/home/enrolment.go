@@ -45,6 +45,8 @@ type Enrolment struct {
 	Timezone string `json:"timezone,omitempty"`
 	Internal bool   `json:"internal,omitempty"`
 	Revoked  bool   `json:"revoked,omitempty"`
+	// Shares means that the patient's other rooms can settle what this one has said.
+	Shares bool `json:"shares,omitempty"`
 }
 
 // Active reports whether the device has joined and has not been revoked.
@@ -142,6 +144,7 @@ func (h Home) Join(ctx context.Context, invite wire.Invite, moved bool) (Enrolme
 		}
 		e.Relay, e.Token, e.Member, e.Label = invite.Relay, token, self.ID, self.Label
 		e.Patient, e.Timezone, e.Internal, e.Revoked = self.Patients[0], self.Timezone, self.Internal, false
+		e.Shares = self.For == wire.ForPatient
 		return nil
 	})
 }
