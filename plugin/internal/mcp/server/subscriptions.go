@@ -52,6 +52,8 @@ func (c *Call) subscribe(reply mcp.JSONRPCMessage) error {
 	if _, ok := reply.(mcp.JSONRPCResponse); !ok {
 		return c.write(reply)
 	}
+	// Before the reply: a change that follows it is notifyChanges's to tell, and twice would cut off the retraction.
+	owed := s.owedURIs()
 	slices.Sort(c.accepted)
 	l := &listen{out: s.push, filter: mcp.SubscriptionFilter{ResourceSubscriptions: slices.Compact(c.accepted)}}
 	if c.Method == mcp.MethodResourcesSubscribe {
@@ -70,7 +72,6 @@ func (c *Call) subscribe(reply mcp.JSONRPCMessage) error {
 		}
 		s.listens[c.ID.String()] = l
 	}
-	owed := s.owedURIs()
 	for _, uri := range l.filter.ResourceSubscriptions {
 		if owed[uri] {
 			l.updated(uri, true)
