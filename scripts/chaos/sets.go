@@ -67,11 +67,18 @@ func (a *author) together() {
 	}
 	if first, second := edits[0].topic, edits[1].topic; first != internalTopic && second != internalTopic && a.random.IntN(3) == 0 {
 		edits[0] = edit{topic: first, words: history.Words{Withdrawn: true}, replacedBy: second}
-		if a.heads[first].words.Withdrawn { // the relay takes another replacement only with another note
+		if a.everWithdrawn(first) { // the relay takes another replacement only with another note
 			edits[0].words.Text = a.newWords(first).Text
 		}
 	}
 	a.publishAll(edits...)
+}
+
+func (a *author) everWithdrawn(topic string) (ever bool) {
+	a.world.recorder.edit(func(h *history.History) {
+		ever = slices.ContainsFunc(h.Revisions, func(r history.Revision) bool { return r.Patient == a.patient && r.Topic == topic && r.Words.Withdrawn })
+	})
+	return ever
 }
 
 // addPlans gives claims the edit's stages and replacement.

@@ -60,7 +60,7 @@ func (s *Service) Preview(ctx context.Context, author store.Member, patient wire
 			return out, err
 		}
 	}
-	if out, err = p.fit(claims); err != nil {
+	if out, err = s.fit(ctx, p, claims); err != nil {
 		return out, err
 	}
 	out.Findings = slices.Concat(draft.Wording(out.Claims, head.Claims), draft.Warnings(out.Claims, base), out.Findings)
@@ -100,7 +100,7 @@ func (s *Service) newPreviewer(ctx context.Context, author store.Member, patient
 }
 
 // fit starts a preview with claims that the patient's devices can read, and warnings of what that cost.
-func (p previewer) fit(claims record.Claims) (wire.Preview, error) {
+func (s *Service) fit(ctx context.Context, p previewer, claims record.Claims) (wire.Preview, error) {
 	head, tell := p.heads[claims.Topic], claims.Tell
 	out := wire.Preview{Patient: p.patient, Current: head.DescribeIfAny(p.now), Diverged: p.diverged[claims.Topic], Replacement: p.heads[claims.ReplacedBy].DescribeIfAny(p.now)}
 	if tell == record.TellAsked && slices.ContainsFunc(p.devices, func(d store.Member) bool { return !d.Has(wire.FeatureTell) }) {
@@ -111,8 +111,8 @@ func (p previewer) fit(claims record.Claims) (wire.Preview, error) {
 		out.TellBeside = tell
 	}
 	out.Claims, out.DropStages = claims, len(head.Dropped(claims, p.now)) > 0
-	if head.HidesReplacement(claims) {
-		return out, store.ErrReplacementUnsaid
+	if err := s.Store.CheckReplacementIsSaid(ctx, head.Revision, claims); err != nil {
+		return out, err
 	}
 	return out, tooOldAmong(p.devices, record.Signed{Claims: claims})
 }

@@ -33,7 +33,9 @@ func (s *Service) PreviewSet(ctx context.Context, author store.Member, patient w
 	changes, faults := draft.Table(table, plan)
 	out.Faults = append([]wire.RowFault{}, faults...)
 	for _, change := range changes {
-		p.addChange(&out, change)
+		if err := s.addChange(ctx, p, &out, change); err != nil {
+			return out, err
+		}
 	}
 	previews, steps := make([]*wire.Preview, len(out.Changes)), make([]store.Step, len(out.Changes))
 	for i := range out.Changes {
@@ -54,29 +56,32 @@ func (s *Service) PreviewSet(ctx context.Context, author store.Member, patient w
 	return out, err
 }
 
-func (p previewer) addChange(out *wire.SetPreview, c draft.Change) {
+func (s *Service) addChange(ctx context.Context, p previewer, out *wire.SetPreview, c draft.Change) error {
 	skip := wire.SetSkip{Topic: c.Base.Topic, Lines: c.Lines, Reason: c.Skip, Findings: c.Findings}
 	if c.Skip == "" {
-		preview, err := p.fit(c.Claims)
+		preview, err := s.fit(ctx, p, c.Claims)
 		if old, ok := errors.AsType[*TooOldError](err); ok {
 			out.Faults = append(out.Faults, wire.RowFault{Line: c.Lines[len(c.Lines)-1], Column: "from", Code: "device_too_old", Detail: old.Stages()})
-			return
+			return nil
 		}
 		if errors.Is(err, store.ErrReplacementUnsaid) {
 			out.Faults = append(out.Faults, wire.RowFault{Line: c.Lines[0], Column: "replaced by", Detail: "replaced by " + store.ErrReplacementUnsaid.Reason})
-			return
+			return nil
+		} else if err != nil {
+			return err
 		}
 		preview.Findings = append(c.Findings, preview.Findings...)
 		// A title that an old device keeps out would otherwise be written at every run.
 		if !draft.Same(preview.Claims, c.Base.Current.Claims, p.now) {
 			out.Changes = append(out.Changes, wire.SetChange{Lines: c.Lines, Preview: preview})
-			return
+			return nil
 		}
 		skip.Reason, skip.Findings = draft.SkipSame, preview.Findings
 	}
 	head := p.heads[c.Base.Topic]
 	skip.Current, skip.Replacement = head.DescribeIfAny(p.now), p.heads[head.ReplacedBy].DescribeIfAny(p.now)
 	out.Unchanged = append(out.Unchanged, skip)
+	return nil
 }
 
 // Stages words the refusal for an author, whose draft can meet it only by having stages.

@@ -1,20 +1,11 @@
 package store
 
 import (
-	"errors"
 	"time"
 
 	"github.com/unsay/unsay/shared/record"
-	"github.com/unsay/unsay/shared/speech"
 	"github.com/unsay/unsay/shared/wire"
 )
-
-// ErrNoReplacement means that replacedBy names no spoken topic that would be in force.
-var ErrNoReplacement = errors.New("the replacement is not a spoken topic in force")
-
-// ErrReplacementUnsaid is the refusal of a write for which HidesReplacement holds.
-var ErrReplacementUnsaid = &record.FieldError{Field: "replacedBy", Reason: "would not be said to anyone who has heard the withdrawal, " +
-	"since its note is the same; say what has changed in the note, and withdraw any earlier replacement that no longer applies"}
 
 // TopicError is a refusal, and the revision that it is about.
 type TopicError struct {
@@ -83,8 +74,6 @@ func (r Revision) admits(w Write, now time.Time) error {
 		return ErrWrongVersion
 	case r.Audience != "" && w.Audience != r.Audience:
 		return ErrAudienceFixed
-	case r.HidesReplacement(w.Claims):
-		return ErrReplacementUnsaid
 	case len(r.Stages) == 0:
 		return nil
 	}
@@ -96,15 +85,4 @@ func (r Revision) admits(w Write, now time.Time) error {
 		return &DropsStagesError{r, dropped}
 	}
 	return nil
-}
-
-// HidesReplacement reports whether next gives the withdrawal r a new replacement in the same words.
-// Those interrupt nobody, so it would count as delivered to a listener who never heard of it.
-func (r Revision) HidesReplacement(next record.Claims) bool {
-	return r.Action == record.Withdraw && next.ReplacedBy != "" && next.ReplacedBy != r.ReplacedBy && speech.SameWords(r.Text, next.Text)
-}
-
-// canReplace reports whether a withdrawal may name the topic of c in replacedBy.
-func canReplace(c record.Claims, now time.Time) bool {
-	return c.Audience == record.User && c.Action == record.Set && c.StateAt(now) == record.Active
 }

@@ -143,6 +143,9 @@ func (a appending) afterReading(ctx context.Context) ([]Appended, error) {
 		if w.ReplacedBy != "" && !canReplace(after[w.ReplacedBy], now) {
 			return nil, w.refused(ErrNoReplacement)
 		}
+		if err := a.CheckReplacementIsSaid(ctx, heads[i], w.Claims); err != nil {
+			return nil, w.refused(err)
+		}
 	}
 	room, err := a.RoomForAll(ctx, steps...)
 	if err != nil {

@@ -321,6 +321,29 @@ func TestAReplacementThatNobodyWouldHearOfIsRefused(t *testing.T) {
 	})
 }
 
+// The listener may have missed all that came between.
+func TestAReplacementIsHeldToEveryEarlierWithdrawal(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		for _, topic := range []string{"warfarin", "apixaban", "edoxaban"} {
+			w.Publish(topic, "One tablet.")
+		}
+		swap := func(instead, note string) error {
+			next := withdrawal(w, "warfarin", instead)
+			next.Text = note
+			return try(w, w.Author, next)
+		}
+		must(t, swap("apixaban", ""))
+		for i := range 210 { // more than a page of history
+			w.Publish("warfarin", fmt.Sprintf("Take it for %d days.", i))
+		}
+		wantErr(t, swap("edoxaban", ""), store.ErrReplacementUnsaid)
+		must(t, swap("apixaban", ""))
+		must(t, swap("edoxaban", "Not apixaban."))
+		wantErr(t, swap("edoxaban", ""), store.ErrReplacementUnsaid)
+		must(t, swap("edoxaban", "Not apixaban."))
+	})
+}
+
 func BenchmarkAppend(b *testing.B) {
 	for _, count := range []int{1, 12, wire.MaxSetRevisions} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
