@@ -23,12 +23,16 @@ type host struct {
 	t       *testing.T
 	session *server.Session
 	broken  error
+	reads   func(message string) // anything that is written, notifications too
 }
 
 func inSession(t *testing.T, version string, test func(*host)) {
 	synctest.Test(t, func(t *testing.T) {
-		h := &host{Relay: devicetest.Start(t), t: t}
-		h.session = server.New(h.Device, false).NewSession(func([]byte) error { return nil })
+		h := &host{Relay: devicetest.Start(t), t: t, reads: func(string) {}}
+		h.session = server.New(h.Device, false).NewSession(func(message []byte) error {
+			h.reads(string(message))
+			return nil
+		})
 		h.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":%q,"capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`, version))
 		test(h)
 	})
@@ -38,6 +42,7 @@ func inSession(t *testing.T, version string, test func(*host)) {
 func (h *host) send(line string) (written string) {
 	_ = h.session.Accept(h.t.Context(), []byte(line), func(message []byte) error {
 		written += string(message) + "\n"
+		h.reads(string(message))
 		return h.broken
 	}).Run()
 	return written

@@ -90,8 +90,7 @@ func (c *Call) answer() error {
 	}
 	switch c.Method {
 	case mcp.MethodResourcesSubscribe, mcp.MethodSubscriptionsListen:
-		s.notifyChanges() // so that the subscription starts from the present
-		return c.subscribe(c.handle())
+		return c.subscribe()
 	case mcp.MethodResourcesList:
 		s.notifyChanges()
 	}

@@ -47,13 +47,15 @@ func sight(v device.View, t replica.Topic) sighting {
 }
 
 // subscribe answers a subscribe or acknowledges a listen, and only then starts it.
-func (c *Call) subscribe(reply mcp.JSONRPCMessage) error {
+func (c *Call) subscribe() error {
 	s := c.session
+	// It starts from one look at the present. A later change is notifyChanges's to tell, and twice would cut off the retraction.
+	var owed map[string]bool
+	s.notifyChangesAnd(func(v device.View) { owed = owedIn(v) })
+	reply := c.handle()
 	if _, ok := reply.(mcp.JSONRPCResponse); !ok {
 		return c.write(reply)
 	}
-	// Before the reply: a change that follows it is notifyChanges's to tell, and twice would cut off the retraction.
-	owed := s.owedURIs()
 	slices.Sort(c.accepted)
 	l := &listen{out: s.push, filter: mcp.SubscriptionFilter{ResourceSubscriptions: slices.Compact(c.accepted)}}
 	if c.Method == mcp.MethodResourcesSubscribe {
@@ -121,14 +123,16 @@ func (s *Session) updated(uri string, owed bool) {
 	}
 }
 
-func (s *Session) owedURIs() map[string]bool {
-	owed := map[string]bool{}
-	_ = s.server.device.View(func(v device.View) { // with no plan, nothing is owed
-		owed[dialogue.CorrectionsURI] = v.Heard.Gap()
-		for _, t := range dialogue.Due(v) {
-			owed[dialogue.URI(v, t)], owed[dialogue.CorrectionsURI] = true, true
-		}
-	})
+func owedIn(v device.View) map[string]bool {
+	owed := map[string]bool{dialogue.CorrectionsURI: v.Heard.Gap()}
+	for _, t := range dialogue.Due(v) {
+		owed[dialogue.URI(v, t)], owed[dialogue.CorrectionsURI] = true, true
+	}
+	return owed
+}
+
+func (s *Session) owedURIs() (owed map[string]bool) {
+	_ = s.server.device.View(func(v device.View) { owed = owedIn(v) }) // with no plan, nothing is owed
 	return owed
 }
 
@@ -158,10 +162,14 @@ func (s *Session) learn(served []sighting) {
 }
 
 // notifyChanges notifies the host of what has changed since it last did.
-func (s *Session) notifyChanges() {
+func (s *Session) notifyChanges() { s.notifyChangesAnd(func(device.View) {}) }
+
+// notifyChangesAnd also shows look the very state that it went by.
+func (s *Session) notifyChangesAnd(look func(device.View)) {
 	before, present := s.seen, map[string]sighting{}
 	revised, correction := map[string]bool{}, false
 	err := s.server.device.View(func(v device.View) {
+		look(v)
 		correction, s.gap = v.Heard.Gap() && !s.gap, v.Heard.Gap()
 		for _, t := range v.Plan.Topics() {
 			m := sight(v, t)
