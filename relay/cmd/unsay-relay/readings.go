@@ -39,18 +39,17 @@ func oneIf(is bool) int {
 }
 
 func addWorklistReadings(m *metrics.Metrics, service *care.Service) {
-	gauge := func(name, help string, read func(care.Due) int) {
+	gauge := func(name, help string, read func(context.Context, care.Due) int) {
 		m.Gauge(name, help, func() int {
 			ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 			defer cancel()
 			due, err := service.Due(ctx)
-			inUse, _ := service.Store.HasMembers(ctx) // one that was emptied has no rows either
-			due.Incomplete = due.Incomplete || due.Unconfirmed || !inUse || err != nil
-			return read(due)
+			due.Incomplete = due.Incomplete || err != nil
+			return read(ctx, due)
 		})
 	}
-	gauge("unsay_worklist_rows", "Patients who need a person.", func(due care.Due) int { return len(due.Rows) })
-	gauge("unsay_worklist_oldest_wait_seconds", "The longest wait among them.", func(due care.Due) (seconds int) {
+	gauge("unsay_worklist_rows", "Patients who need a person.", func(_ context.Context, due care.Due) int { return len(due.Rows) })
+	gauge("unsay_worklist_oldest_wait_seconds", "The longest wait among them.", func(_ context.Context, due care.Due) (seconds int) {
 		for _, row := range due.Rows {
 			for _, item := range row.Items {
 				seconds = max(seconds, int(time.Since(item.Since).Seconds()))
@@ -58,5 +57,8 @@ func addWorklistReadings(m *metrics.Metrics, service *care.Service) {
 		}
 		return seconds
 	})
-	gauge("unsay_worklist_incomplete", "1 if rows may be missing, as after a restore, or the store is empty or cannot be read.", func(due care.Due) int { return oneIf(due.Incomplete) })
+	gauge("unsay_worklist_incomplete", "1 if rows may be missing, as after a restore, or the store is empty or cannot be read.", func(ctx context.Context, due care.Due) int {
+		inUse, _ := service.Store.HasMembers(ctx) // one that was emptied has no rows either
+		return oneIf(due.Incomplete || due.Unconfirmed || !inUse)
+	})
 }
