@@ -3,6 +3,8 @@
 import asyncio
 import inspect
 import os
+import signal
+import subprocess
 
 PARTIAL = "Partial weight-bearing on the operated leg."
 FULL = "Full weight-bearing as tolerated."
@@ -23,6 +25,12 @@ def alive(pid):
     except ProcessLookupError:
         return False
     return True
+
+
+async def freeze(pid):
+    """Stops a process, and waits: on a busy machine its other threads can answer long after the signal."""
+    os.kill(pid, signal.SIGSTOP)
+    await until(lambda: subprocess.check_output(["ps", "-o", "state=", "-p", str(pid)]).startswith(b"T"))
 
 
 def assert_retracts(speech, told, current):

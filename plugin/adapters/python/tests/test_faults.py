@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from host import FULL, NONE, PARTIAL, WOUND, alive, assert_retracts, until
+from host import FULL, NONE, PARTIAL, WOUND, alive, assert_retracts, freeze, until
 
 from unsay_adapter import PluginError, Unsay
 
@@ -136,7 +136,7 @@ async def test_synthesis_that_stop_does_not_cancel_never_reaches_the_loudspeaker
 
 async def test_a_plugin_that_hangs_is_replaced(patient, host):
     async with patient.adapter(host, timeout=4) as unsay:
-        os.kill(patient.pids()[0], signal.SIGSTOP)
+        await freeze(patient.pids()[0])
 
         async def answered():
             return not (await unsay.call("get_instruction", {"topic": "wound_care"})).reply

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SpeechError, Unsay } from 'unsay-adapter';
-import { alive, assertRetracts, FULL, NONE, openWard, PARTIAL, until, WOUND } from './ward.js';
+import { alive, assertRetracts, freeze, FULL, NONE, openWard, PARTIAL, until, WOUND } from './ward.js';
 
 const admit = await openWard();
 const TOPIC = { topic: 'weight_bearing' };
@@ -253,7 +253,7 @@ describe('the core', { concurrency: 4, timeout: 300_000 }, () => {
   it('replaces a plugin that hangs', async (t) => {
     const { patient, host, unsay } = await told(t, { timeoutMs: 6000 });
     const hung = patient.pids().at(-1);
-    process.kill(hung, 'SIGSTOP');
+    await freeze(hung);
     await until(async () => !(await unsay.call('get_instruction', { topic: 'wound_care' })).reply);
     assert.deepEqual(host.said, [WOUND]);
     await until(() => !alive(hung));

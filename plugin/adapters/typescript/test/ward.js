@@ -38,6 +38,12 @@ export function alive(pid) {
   }
 }
 
+/** Stops a process, and waits: on a busy machine its other threads can answer long after the signal. */
+export async function freeze(pid) {
+  process.kill(pid, 'SIGSTOP');
+  await until(async () => (await run('ps', ['-o', 'state=', '-p', String(pid)])).startsWith('T'));
+}
+
 export async function openWard() {
   const dir = mkdtempSync(join(tmpdir(), 'unsay-adapter-'));
   const binDir = process.env.UNSAY_BIN_DIR ?? dir;
