@@ -76,7 +76,7 @@ func (a *author) together() {
 
 func (a *author) everWithdrawn(topic string) (ever bool) {
 	a.world.recorder.edit(func(h *history.History) {
-		ever = slices.ContainsFunc(h.Revisions, func(r history.Revision) bool { return r.Patient == a.patient && r.Topic == topic && r.Words.Withdrawn })
+		ever = slices.ContainsFunc(h.Revisions, func(r history.Revision) bool { return r.Patient == a.patient && r.Topic == topic && r.Withdrawn })
 	})
 	return ever
 }
